@@ -1,0 +1,76 @@
+"""Signed, auditable negotiation between SPADE agents over XMPP.
+
+The names in `__all__` are the public Python API. Every module below this one is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fipa_negotiation.commitment.deal import Deal
+    from fipa_negotiation.commitment.interfaces import ComplianceRule, Participant, Transaction, Verdict
+    from fipa_negotiation.commitment.ledger import Ledger
+    from fipa_negotiation.errors import CheckError, InputError, NegotiationError, UnavailableError
+    from fipa_negotiation.ontology.values import Reason
+    from fipa_negotiation.preferences.strategy import Accept, Bids, Call, Offer, Ranking, Reject, Turn, Withdraw
+    from fipa_negotiation.runtime.result import Result
+    from fipa_negotiation.scenario.agents import NegotiatingAgent, NegotiationBehaviour
+    from fipa_negotiation.scenario.outcome import RunResult
+    from fipa_negotiation.scenario.run import run_scenario, run_scenario_async
+    from fipa_negotiation.scenario.stage import Stage
+
+__all__ = [
+    "Accept",
+    "Bids",
+    "Call",
+    "CheckError",
+    "ComplianceRule",
+    "Deal",
+    "InputError",
+    "Ledger",
+    "NegotiatingAgent",
+    "NegotiationBehaviour",
+    "NegotiationError",
+    "Offer",
+    "Participant",
+    "Ranking",
+    "Reason",
+    "Reject",
+    "Result",
+    "RunResult",
+    "Stage",
+    "Transaction",
+    "Turn",
+    "UnavailableError",
+    "Verdict",
+    "Withdraw",
+    "run_scenario",
+    "run_scenario_async",
+]
+
+# Imported on first use, since SPADE takes seconds and many programs never need it.
+_HOMES = {
+    "commitment.deal": ("Deal",),
+    "commitment.interfaces": ("ComplianceRule", "Participant", "Transaction", "Verdict"),
+    "commitment.ledger": ("Ledger",),
+    "errors": ("CheckError", "InputError", "NegotiationError", "UnavailableError"),
+    "ontology.values": ("Reason",),
+    "preferences.strategy": ("Accept", "Bids", "Call", "Offer", "Ranking", "Reject", "Turn", "Withdraw"),
+    "runtime.result": ("Result",),
+    "scenario.agents": ("NegotiatingAgent", "NegotiationBehaviour"),
+    "scenario.outcome": ("RunResult",),
+    "scenario.run": ("run_scenario", "run_scenario_async"),
+    "scenario.stage": ("Stage",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

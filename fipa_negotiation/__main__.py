@@ -1,0 +1,3 @@
+from fipa_negotiation.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Messages, and the one gate that admits them."""

@@ -1,0 +1,304 @@
+"""What each kind of message says.
+
+`performative` goes on the wire. `act` is the name that protocol tables use, which is finer where
+one performative serves several steps.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from fipa_negotiation.errors import CheckError, brief
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Reason, Terms
+from fipa_negotiation.signing.keys import Jwk
+from fipa_negotiation.wire import Code, Digest, Flag, Instant, Jid, Json, Record, Salt, Text, TransactionId, load
+
+Role = Literal["buyer", "seller"]
+Disclosure = Literal["price-setter", "full"]
+MAX_SECONDS = 10 * 366 * 86400
+MAX_ROUNDS = 1_000_000
+
+
+class Content(Record):
+    __slots__ = ()
+    performative: ClassVar[str]
+
+    @property
+    def act(self) -> str:
+        return self.performative
+
+
+class Step(Content):
+    """An `inform`, told apart by its `step`."""
+
+    __slots__ = ()
+    performative = "inform"
+    step: str
+
+    @property
+    def act(self) -> str:
+        return self.step
+
+
+@dataclass(frozen=True, slots=True)
+class Agenda(Record):
+    """What the opening message fixes for the whole conversation."""
+
+    ontology: Digest
+    request: Terms
+    role: Role | None = None
+    rounds: Annotated[int, Field(strict=True, ge=1, le=MAX_ROUNDS)] | None = None
+    seconds: Annotated[float, Field(strict=True, gt=0, le=MAX_SECONDS)] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Bidder(Record):
+    jid: Jid
+    key: Jwk
+
+
+@dataclass(frozen=True, slots=True)
+class Auction(Record):
+    """The rules that a Vickrey call fixes. The order of `bidders` breaks ties."""
+
+    bidders: tuple[Bidder, ...]
+    disclosure: Disclosure
+    reveal_by: Instant
+    reserve: Terms | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reveal(Record):
+    salt: Salt
+    listing: Digest
+
+
+@dataclass(frozen=True, slots=True)
+class OpenBid(Record):
+    bidder: Jid
+    terms: Terms
+    salt: Salt
+
+
+@dataclass(frozen=True, slots=True)
+class Award(Record):
+    """The result of a Vickrey RFQ, the same for every bidder."""
+
+    listing: Digest
+    excluded: tuple[Jid, ...]
+    winner: Jid | None = None
+    price: Terms | None = None
+    setter: str | None = None
+    """The signed message that revealed the bid which sets the price."""
+    bids: tuple[OpenBid, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cfp(Content):
+    performative = "cfp"
+    agenda: Agenda
+    expires: Instant
+    auction: Auction | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Propose(Content):
+    performative = "propose"
+    terms: Terms
+    expires: Instant
+    agenda: Agenda | None = None
+    reveal: Reveal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Counter(Content):
+    performative = "counter"
+    terms: Terms
+    expires: Instant
+    reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Accept(Content):
+    performative = "accept"
+    offer: Digest
+    terms: Terms
+    award: Award | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reject(Content):
+    performative = "reject"
+    reason: Code
+    offer: Digest | None = None
+    reasons: tuple[Reason, ...] = ()
+    award: Award | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Withdraw(Content):
+    performative = "withdraw"
+    reason: Code
+
+
+@dataclass(frozen=True, slots=True)
+class Refuse(Content):
+    performative = "refuse"
+    reason: Code
+
+
+@dataclass(frozen=True, slots=True)
+class Defer(Content):
+    performative = "defer"
+    until: Instant
+    about: tuple[Text, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Seal(Step):
+    commitment: Digest
+    step: Literal["seal"] = "seal"
+
+
+@dataclass(frozen=True, slots=True)
+class SealReceipt(Step):
+    commitment: Digest
+    step: Literal["seal-receipt"] = "seal-receipt"
+
+
+@dataclass(frozen=True, slots=True)
+class Listing(Step):
+    call: Digest
+    commitments: dict[Jid, Digest]
+    step: Literal["list"] = "list"
+
+
+@dataclass(frozen=True, slots=True)
+class Done(Step):
+    detail: Text = ""
+    step: Literal["done"] = "done"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure(Content):
+    performative = "failure"
+    detail: Text = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Prepare(Content):
+    performative = "commit"
+    transaction: TransactionId
+    deal: Digest
+    salt: Salt
+    phase: Literal["prepare"] = "prepare"
+
+    @property
+    def act(self) -> str:
+        return "prepare"
+
+
+@dataclass(frozen=True, slots=True)
+class Voted(Content):
+    performative = "commit"
+    transaction: TransactionId
+    yes: Flag
+    vote: str
+    phase: Literal["vote"] = "vote"
+
+    @property
+    def act(self) -> str:
+        return "vote-yes" if self.yes else "vote-no"
+
+
+@dataclass(frozen=True, slots=True)
+class Decided(Content):
+    performative = "commit"
+    transaction: TransactionId
+    commit: Flag
+    decision: str
+    votes: tuple[str, ...] = ()
+    phase: Literal["decision"] = "decision"
+
+    @property
+    def act(self) -> str:
+        return "decide-commit" if self.commit else "decide-abort"
+
+
+@dataclass(frozen=True, slots=True)
+class Ack(Content):
+    performative = "commit"
+    transaction: TransactionId
+    phase: Literal["ack"] = "ack"
+
+    @property
+    def act(self) -> str:
+        return "ack"
+
+
+@dataclass(frozen=True, slots=True)
+class NotUnderstood(Content):
+    performative = "not-understood"
+    code: Code
+    cause: Text
+    fix: Text = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Hello(Content):
+    performative = "hello"
+    tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt(Content):
+    performative = "receipt"
+
+
+@dataclass(frozen=True, slots=True)
+class Status(Content):
+    """A voter in doubt asks with no `decision`. A coordinator that has left the conversation answers with one."""
+
+    performative = "status"
+    transaction: TransactionId
+    decision: str | None = None
+
+
+# These take no sequence number and are never resent: whatever caused one will cause it again.
+UNSEQUENCED = frozenset(kind.performative for kind in (NotUnderstood, Hello, Receipt, Status))
+
+_PLAIN = (
+    Cfp,
+    Propose,
+    Counter,
+    Accept,
+    Reject,
+    Withdraw,
+    Refuse,
+    Defer,
+    Failure,
+    NotUnderstood,
+    Hello,
+    Receipt,
+    Status,
+)
+_KINDS: dict[tuple[str, str], type[Content]] = {(kind.performative, ""): kind for kind in _PLAIN} | {
+    ("inform", "seal"): Seal,
+    ("inform", "seal-receipt"): SealReceipt,
+    ("inform", "list"): Listing,
+    ("inform", "done"): Done,
+    ("commit", "prepare"): Prepare,
+    ("commit", "vote"): Voted,
+    ("commit", "decision"): Decided,
+    ("commit", "ack"): Ack,
+}
+_TAGS = {"inform": "step", "commit": "phase"}
+
+
+def read_content(performative: str, data: Json, ontology: Ontology | None) -> Content:
+    tag = str(data.get(_TAGS[performative])) if performative in _TAGS else ""
+    if (kind := _KINDS.get((performative, tag))) is None:
+        raise CheckError("malformed", f"{brief(f'{performative} {tag}'.strip())} is not a kind of message")
+    return load(kind, data, ontology)

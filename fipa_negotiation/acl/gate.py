@@ -1,0 +1,53 @@
+"""The one gate from bytes to a verified message.
+
+In order: size, envelope, signature over the received bytes, parse, receiver. Replay is then checked
+by the conversation's channel, and the move by its protocol's table. The gate changes nothing.
+"""
+
+from collections.abc import Callable
+
+from fipa_negotiation.acl.content import UNSEQUENCED, Hello
+from fipa_negotiation.acl.message import MAX_BYTES, Envelope, Message
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.signing.jws import Jws, Typ
+from fipa_negotiation.wire import digest, load
+
+
+def admit(
+    body: str, receiver: str | None, known: Callable[[str], Chain | None], vouch: Callable[[Chain], None]
+) -> Message:
+    """Verify a message.
+
+    `known` finds a chain that was verified earlier, by the hash of its last token. `vouch` raises
+    unless the chain in a hello is to be trusted. `receiver` is `None` only when auditing a record.
+    """
+    if len(body) > MAX_BYTES:
+        raise CheckError("too-large", f"the message is over {MAX_BYTES} bytes")
+    jws = Jws.split(body, Typ.MESSAGE, Typ.HELLO)
+    if jws.typ == Typ.HELLO:
+        chain = Chain.parse(load(Hello, jws.unverified().get("content")).tokens)
+        vouch(chain)
+    elif (found := known(jws.kid)) is not None:
+        chain = found
+    else:
+        raise CheckError("unknown-token", "'kid' names no token that was presented", "Send a hello first.")
+    envelope = load(Envelope, jws.verify(chain.key))
+    if (envelope.sender, envelope.token, jws.kid) != (chain.agent, chain.id, chain.id):
+        raise CheckError("forged-sender", f"{chain.agent} signed it, but it names another sender or token")
+    _check_shape(envelope, jws.typ)
+    if receiver is not None and envelope.receiver != receiver:
+        raise CheckError("misaddressed", f"the message is for {envelope.receiver}")
+    return Message(envelope, body, digest(body), chain)
+
+
+def _check_shape(envelope: Envelope, typ: str) -> None:
+    hello = envelope.performative == Hello.performative
+    if hello != (typ == Typ.HELLO):
+        raise CheckError("wrong-type", f"a {envelope.performative} cannot have 'typ' {typ!r}")
+    if hello != (envelope.conversation is None) or not (hello or (envelope.protocol and envelope.ontology)):
+        raise CheckError("malformed", "every message but a hello names its conversation, protocol and ontology")
+    if (envelope.seq == 0) != (envelope.performative in UNSEQUENCED):
+        raise CheckError("malformed", "moves count 'seq' from 1, and control messages have 'seq' 0")
+    if (envelope.prev is None) != (envelope.seq <= 1):
+        raise CheckError("malformed", "every move but the first names its 'prev', and nothing else does")

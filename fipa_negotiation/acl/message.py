@@ -1,0 +1,71 @@
+"""The signed envelope around every message."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fipa_negotiation.acl.content import Hello
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.signing.jws import Typ, sign
+from fipa_negotiation.signing.keys import PrivateKey
+from fipa_negotiation.wire import Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, dump
+
+LANGUAGE = "fipa-negotiation+jws"
+MAX_BYTES = 200_000  # Under the 256 KiB at which Prosody and ejabberd drop the sender's connection.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Envelope(Record):
+    v: Version
+    performative: Code
+    sender: Jid
+    receiver: Jid
+    conversation: ConversationId | None = None
+    protocol: Code | None = None
+    ontology: Text | None = None
+    seq: Count = 0
+    ack: Count = 0
+    prev: Digest | None = None
+    in_reply_to: Digest | None = None
+    token: Digest
+    time: Instant
+    content: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """An envelope whose signature holds. Only the gate makes one from bytes."""
+
+    envelope: Envelope
+    jws: str
+    id: str
+    chain: Chain
+
+
+# The fields that always stand in the payload, as null where they do not apply.
+_BLANK = dict.fromkeys(Envelope.__slots__)
+
+
+def sign_envelope(envelope: Envelope, key: PrivateKey) -> str:
+    typ = Typ.HELLO if envelope.performative == Hello.performative else Typ.MESSAGE
+    jws = sign(typ, _BLANK | dump(envelope), key, kid=envelope.token)
+    if len(jws) > MAX_BYTES:
+        cause = f"a {envelope.performative} of {len(jws)} bytes is over the limit of {MAX_BYTES}"
+        raise CheckError("too-large", cause, "Invite fewer bidders, or disclose less.")
+    return jws
+
+
+def metadata(envelope: Envelope) -> dict[str, str]:
+    """The hints that let a stock SPADE template match. No receiver may rely on them."""
+    hints = {
+        "performative": envelope.performative,
+        "protocol": envelope.protocol,
+        "conversation-id": envelope.conversation,
+        "ontology": envelope.ontology,
+        "language": LANGUAGE,
+    }
+    return {name: value for name, value in hints.items() if value}
+
+
+def initiator_of(conversation: str) -> str:
+    return conversation.partition("/")[0]

@@ -1,0 +1,59 @@
+"""Reads a deal certificate from its JSON form."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fipa_negotiation.acl.content import Role
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.commitment.certificate import Certificate
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import CheckError, InputError
+from fipa_negotiation.ontology.spec import build_ontology
+from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.wire import Code, ConversationId, Digest, Jid, Record, Salt, Version, load
+
+
+@dataclass(frozen=True, slots=True)
+class _Party(Record):
+    jid: Jid
+    role: Role | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Deal(Record):
+    conversation: ConversationId
+    protocol: Code
+    ontology: Digest
+    parties: tuple[_Party, ...]
+    terms: Terms
+    request: Terms
+    salt: Salt
+
+
+@dataclass(frozen=True, slots=True)
+class _Certificate(Record):
+    kind: Literal["fipa-negotiation/certificate"]
+    v: Version
+    deal: dict[str, Any]
+    ontology: dict[str, Any]
+    tokens: dict[Jid, tuple[str, ...]]
+    votes: dict[Jid, str]
+    decision: str
+
+
+def read_certificate(data: object) -> Certificate:
+    """The result still needs its `check`."""
+    written = load(_Certificate, data)
+    try:
+        ontology = build_ontology(written.ontology, Place(steps=("ontology",)))
+    except InputError as error:
+        raise CheckError("bad-certificate", f"{error.field}: {error.cause}") from None
+    fields = load(_Deal, written.deal, ontology)
+    parties: dict[str, str | None] = {party.jid: party.role for party in fields.parties}
+    deal = Deal(fields.conversation, fields.protocol, ontology, parties, fields.terms, fields.request, fields.salt)
+    # Nothing may stand in the file that the signatures do not cover.
+    if deal.describe() != written.deal or ontology.describe() != written.ontology or ontology.missing(deal.terms):
+        raise CheckError("bad-certificate", "the deal is incomplete, or not of the ontology that comes with it")
+    chains = {jid: Chain.parse(tokens) for jid, tokens in written.tokens.items()}
+    return Certificate(deal, chains, written.votes, written.decision)

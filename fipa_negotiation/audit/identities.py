@@ -1,0 +1,47 @@
+"""The tokens and ontologies that a record introduces, which its later entries rely on."""
+
+from fipa_negotiation.acl import gate
+from fipa_negotiation.acl.message import Message
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.spec import build_ontology
+from fipa_negotiation.store.entry import Entry
+from fipa_negotiation.wire import VERSION
+
+
+class Identities:
+    own: Chain
+    ontology: Ontology
+    name: str
+
+    def __init__(self, trust: Trust | None) -> None:
+        self._trust = trust
+        self.chains: dict[str, Chain] = {}
+
+    def start(self, entry: Entry) -> None:
+        if entry.data["v"] != VERSION:
+            raise CheckError("unknown-version", "its format version is not known", "Upgrade fipa-negotiation.")
+        chain = Chain.parse(entry.data["tokens"])
+        if self.chains and (chain.agent, chain.principal) != (self.own.agent, self.own.principal):
+            raise CheckError("wrong-party", "the record changes hands to another agent or principal")
+        self._vouch(chain)
+        self.own, self.name = chain, str(entry.data["name"])
+        self.ontology = build_ontology(entry.data["ontology"], Place())
+
+    def admit(self, entry: Entry) -> Message:
+        """Verify an entry's message, which must be to or from this party."""
+        message = gate.admit(entry.jws or "", None, self.chains.get, self._vouch)
+        envelope, me = message.envelope, self.own.agent
+        sender, receiver = envelope.sender == me, envelope.receiver == me
+        fits = {"hello": sender or receiver, "sent": sender, "control": sender}.get(entry.kind, receiver)
+        if not fits or envelope.conversation != (None if entry.kind == "hello" else entry.conversation):
+            raise CheckError("misplaced", "its message belongs to another party or conversation")
+        return message
+
+    def _vouch(self, chain: Chain) -> None:
+        if self._trust:
+            self._trust.check_root(chain)
+        self.chains.setdefault(chain.id, chain)

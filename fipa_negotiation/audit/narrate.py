@@ -1,0 +1,68 @@
+"""Says in one line what an entry means."""
+
+from collections.abc import Callable, Mapping
+
+from fipa_negotiation.signing.jws import Jws, Typ
+from fipa_negotiation.wire import Json, printable
+
+Namer = Callable[[str], str]
+
+
+def show_terms(terms: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} {str(v).lower() if isinstance(v, bool) else v}" for name, v in terms.items())
+
+
+def read_payload(jws: str) -> Json:
+    """For display only: nothing is verified."""
+    return Jws.split(jws, Typ.MESSAGE, Typ.HELLO).unverified()
+
+
+def narrate_content(payload: Json, name: Namer, previous: Json | None = None) -> str:
+    """With the sender's `previous` terms, an offer shows only what has moved since."""
+    content, parts = payload["content"], []
+    match payload["performative"], content.get("phase") or content.get("step"):
+        case "hello", _:
+            parts.append(f"authority token {payload['token'][:12]}")
+        case "cfp", _:
+            parts.append(show_terms(content["agenda"]["request"]))
+            if reserve := content.get("auction", {}).get("reserve"):
+                parts.append(f"reserve {show_terms(reserve)}")
+        case (("propose" | "counter"), _):
+            moved = {term: v for term, v in content["terms"].items() if (previous or {}).get(term) != v}
+            parts.append(show_terms(moved) or "the same terms")
+        case "accept", _:
+            parts.append(show_terms(content["terms"]))
+        case "commit", "vote":
+            parts.append("vote yes" if content["yes"] else "vote no")
+        case "commit", "decision":
+            parts.append("decision: commit" if content["commit"] else "decision: abort")
+        case "defer", _:
+            parts.append(f"{', '.join(content['about']) or 'review'} until {content['until']}")
+        case "inform", "list":
+            parts.append(f"list of {len(content['commitments'])} sealed bids")
+        case "inform", ("seal" | "seal-receipt") as step:
+            parts.append(f"{'sealed bid' if step == 'seal' else 'receipt for'} {content['commitment'][:12]}")
+        case _, step:
+            parts += [step, content.get("reason"), content.get("code"), content.get("cause"), content.get("detail")]
+    if reasons := content.get("reasons"):
+        parts.append("wants " + ", ".join(f"{reason['term']} {reason['direction']}" for reason in reasons))
+    if (award := content.get("award")) and award.get("winner"):
+        parts.append(f"award to {name(award['winner'])} at {show_terms(award['price'])}")
+    return printable("; ".join(str(part) for part in parts if part))
+
+
+def narrate_entry(kind: str, jws: str | None, data: Json, private: Json, name: Namer) -> str:
+    if jws and kind != "refused":
+        payload = read_payload(jws)
+        route = f"{name(payload['sender'])} -> {name(payload['receiver'])}"
+        return f"{route} {payload['performative']}: {narrate_content(payload, name)}"
+    if kind == "start":
+        return printable(f"{data['name']}, ontology {data['ontology']['name']}")
+    if kind == "certificate":
+        return printable(show_terms(data["deal"]["terms"]))
+    if kind == "checkpoint":
+        return "signed"
+    shown = {key: value for key, value in data.items() if key not in ("evidence", "digest", "number", "present")}
+    if kind != "opened":
+        shown |= {key: value for key, value in private.items() if key not in ("votes", "salts", "decision")}
+    return printable("; ".join(f"{key}: {value}" for key, value in shown.items() if value not in ("", [], {})))

@@ -1,0 +1,138 @@
+"""Verifies one party's record, streaming, and says how far others vouch for it.
+
+A hash chain shows edits, but its owner could rewrite or cut it and sign again. Only what
+counterparties signed in their votes is beyond that, so the findings keep the two apart.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from fipa_negotiation.acl.message import Message, initiator_of
+from fipa_negotiation.audit.auction import AuctionAudit
+from fipa_negotiation.audit.certificates import read_certificate
+from fipa_negotiation.audit.chain import at_entry, walk
+from fipa_negotiation.audit.identities import Identities
+from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.commitment.evidence import Vote
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.signing.jws import Jws, Typ
+from fipa_negotiation.store.entry import GENESIS, Entry, read_private
+from fipa_negotiation.store.journal import Row
+from fipa_negotiation.wire import Json, load
+
+
+@dataclass
+class Findings:
+    name: str = ""
+    party: str = ""
+    entries: int = 0
+    head: str = GENESIS
+    messages: int = 0
+    certificates: int = 0
+    awards: int = 0
+    """The Vickrey awards that were recomputed from their bids."""
+    signed_through: int = 0
+    """The last entry that the party's own checkpoint or seal covers."""
+    anchors: dict[str, int] = field(default_factory=dict)
+    """For each counterparty, the entry of the last message that it signed for in a vote."""
+    principals: dict[str, str] = field(default_factory=dict)
+    """By the fingerprint of their keys."""
+
+    @property
+    def anchored_through(self) -> int:
+        return max(self.anchors.values(), default=0)
+
+
+@dataclass
+class _Thread:
+    """An open conversation: the hash and entry of each move, by sender and receiver."""
+
+    moves: dict[tuple[str, str], list[tuple[str, int]]] = field(default_factory=dict)
+    auction: AuctionAudit | None = None
+
+
+class Verifier:
+    def __init__(self, trust: Trust | None, on_move: Callable[[Message, int], None] | None = None) -> None:
+        self._trust, self._on_move = trust, on_move
+        self.identities = Identities(trust)
+        self.findings = Findings()
+        self._threads: dict[str, _Thread] = {}
+
+    def read(self, rows: Iterable[Row], *, with_private: bool) -> Findings:
+        findings = self.findings
+        for entry, (_, private) in walk(rows):
+            with at_entry(entry.entry):
+                if with_private:
+                    read_private(entry, private)
+                self._check(entry)
+            findings.entries, findings.head = entry.entry, entry.hash
+        if not findings.entries:
+            raise CheckError("cut", "entry 1: it is missing, and the record is empty", "Get the whole record.")
+        findings.name, findings.party = self.identities.name, self.identities.own.agent
+        findings.principals = {c.principal_key.fingerprint: c.principal for c in self.identities.chains.values()}
+        return findings
+
+    def check_signed_head(self, jws: str, typ: Typ) -> None:
+        """Check a checkpoint or a seal against everything read so far."""
+        findings, own = self.findings, self.identities.own
+        signed = Jws.split(jws, typ).verify(own.key)
+        if signed.get("party") != own.agent:
+            raise CheckError("wrong-party", "it was signed for another party")
+        if isinstance(count := signed.get("count"), int) and count > findings.entries:
+            raise CheckError("cut", f"it is missing; {count} entries were signed for, and {findings.entries} are here")
+        if (count, signed.get("head")) != (findings.entries, findings.head):
+            first = findings.signed_through + 1
+            raise CheckError("edited", f"the signed head differs, so an entry from {first} to here was rewritten")
+        findings.signed_through = findings.entries
+
+    def _check(self, entry: Entry) -> None:
+        if entry.kind == "start":
+            self.identities.start(entry)
+        if entry.jws is not None or entry.kind in ("hello", "sent", "received", "control"):
+            self._check_message(entry, self.identities.admit(entry))
+        if entry.kind == "opened" and entry.conversation:
+            ours = initiator_of(entry.conversation) == self.identities.own.agent
+            auction = AuctionAudit(self.identities) if ours and entry.data["protocol"] == "vickrey" else None
+            self._threads[entry.conversation] = _Thread(auction=auction)
+        elif entry.kind == "closed" and entry.conversation:
+            del self._threads[entry.conversation]
+        elif entry.kind == "certificate":
+            certificate = read_certificate(entry.data)
+            certificate.check(self._trust)
+            if certificate.deal.conversation != entry.conversation:
+                raise CheckError("misplaced", "its certificate is from another conversation")
+            self.findings.certificates += 1
+        elif entry.kind == "checkpoint":
+            self.check_signed_head(entry.data["checkpoint"], Typ.CHECKPOINT)
+            self.findings.signed_through = entry.entry
+
+    def _check_message(self, entry: Entry, message: Message) -> None:
+        self.findings.messages += 1
+        if not (envelope := message.envelope).seq:
+            return
+        thread = self._threads[entry.conversation or ""]
+        moves = thread.moves.setdefault((envelope.sender, envelope.receiver), [])
+        if (envelope.seq, envelope.prev) != (len(moves) + 1, moves[-1][0] if moves else None):
+            raise CheckError("broken-chain", f"a move by {envelope.sender} before this one is missing or replaced")
+        moves.append((message.id, entry.entry))
+        if self._on_move:
+            self._on_move(message, entry.entry)
+        if entry.kind == "received" and envelope.performative == "commit":
+            self._check_anchors(thread, envelope.sender, envelope.content)
+        if thread.auction and entry.kind != "refused":
+            awarded = thread.auction.award is not None
+            thread.auction.follow(message)
+            self.findings.awards += thread.auction.award is not None and not awarded
+
+    def _check_anchors(self, thread: _Thread, peer: str, content: Json) -> None:
+        me = self.identities.own.agent
+        for jws in [content["vote"]] if "vote" in content else content.get("votes", ()):
+            split = Jws.split(jws, Typ.VOTE)
+            vote = load(Vote, split.unverified())
+            split.verify((chain := self.identities.chains[vote.token]).key)
+            for sender, receiver in (me, peer), (peer, me):
+                signed = vote.chains[sender]
+                head, number = thread.moves[sender, receiver][signed.count - 1]
+                if head != signed.head or chain.agent != peer:
+                    raise CheckError("edited", f"{peer} voted on other messages than the record shows")
+                self.findings.anchors[peer] = max(number, self.findings.anchors.get(peer, 0))

@@ -1,0 +1,1 @@
+"""Tokens: what a principal lets an agent agree to."""

@@ -1,0 +1,84 @@
+"""Reads what `token issue` and `token delegate` are given, and shows tokens."""
+
+import time
+from pathlib import Path
+
+from pydantic_core import PydanticCustomError
+
+from fipa_negotiation.audit.narrate import show_terms
+from fipa_negotiation.authority import files
+from fipa_negotiation.authority.issue import Grant
+from fipa_negotiation.authority.limits import Bound
+from fipa_negotiation.authority.spec import GrantSpec, apply_spec
+from fipa_negotiation.authority.token import Chain, Mandate
+from fipa_negotiation.cli.output import Output
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import read_document
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.runtime.request import read_jid
+from fipa_negotiation.scenario.profile import find_ontology
+from fipa_negotiation.scenario.spec import read_duration
+from fipa_negotiation.wire import dump, format_instant
+
+
+def read_grant(
+    agent: str,
+    agent_key: Path,
+    ontologies: list[str],
+    limits: Path | None,
+    valid_for: str | None,
+    conversation: str | None,
+    parent: Chain | None = None,
+) -> Grant:
+    loaded = [find_ontology(name, Place(steps=("--ontology",))) for name in ontologies]
+    now = max(int(time.time()), parent.links[-1].nbf if parent else 0)
+    try:
+        expires = parent.links[-1].exp if parent and valid_for is None else now + max(int(read_duration(valid_for)), 1)
+    except PydanticCustomError as error:
+        raise InputError("bad-value", error.message(), (error.context or {})["fix"], field="--valid-for") from None
+    grant = Grant(
+        agent=read_jid(agent, Place(steps=("--agent",))),
+        key=files.read_public_key(agent_key),
+        ontologies=tuple(dict.fromkeys(ontology.name for ontology in loaded)),
+        not_before=now,
+        expires=expires,
+        conversation=conversation,
+    )
+    if limits is None:
+        return grant
+    data, place = read_document(limits)
+    return apply_spec(grant, GrantSpec.parse(data, place), loaded, place)
+
+
+def save(mandate: Mandate, out: Path, output: Output) -> None:
+    files.write_mandate(out, mandate)
+    output.say(f"Wrote {out}, which anyone may see, and {files.opening_path(out)}, which is secret.")
+    show(mandate.chain, None, output)
+
+
+def show(chain: Chain, mandate: Mandate | None, output: Output) -> None:
+    output.say(f"Principal: {chain.principal}, key {chain.principal_key.fingerprint}")
+    output.say(f"Approver:  key {chain.approver_key.fingerprint}")
+    links = []
+    for depth, (token, link) in enumerate(zip(chain.ids, chain.links, strict=True)):
+        opening = mandate.openings[depth] if mandate else None
+        rows = {
+            "agent": f"{link.sub}, key {link.key.fingerprint}",
+            "valid": f"{format_instant(link.nbf)} to {format_instant(link.exp)}",
+            "ontologies": ", ".join(link.ontologies),
+            "may move": "every term" if link.terms is None else ", ".join(link.terms) or "no term",
+            "only in": link.conversation,
+            "public": _show_bounds(link.bounds),
+            "sealed": _show_bounds(opening.bounds) if opening else f"hash {link.sealed}",
+            "budget": show_terms(dump(opening.budget)) if opening and opening.budget else None,
+        }
+        output.say(f"Token {token}, from {link.iss}")
+        for label, text in rows.items():
+            if text:
+                output.say(f"  {label:<11}{text}")
+        links.append({"hash": token, "claims": dump(link), "opening": dump(opening) if opening else None})
+    output.result({"principal": chain.principal, "agent": chain.agent, "links": links})
+
+
+def _show_bounds(bounds: dict[str, Bound]) -> str:
+    return "; ".join(f"{name}: {show_terms(dump(bound))}" for name, bound in bounds.items())

@@ -1,0 +1,86 @@
+"""Shows a run as it happens, from its parties' journal entries."""
+
+import os
+import shlex
+import shutil
+import sys
+from functools import cached_property
+
+from fipa_negotiation.audit.narrate import narrate_content, read_payload, show_terms
+from fipa_negotiation.cli.output import Output
+from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.scenario.outcome import RunResult
+from fipa_negotiation.scenario.stage import Stage
+from fipa_negotiation.store.entry import Draft
+from fipa_negotiation.wire import Json
+
+_STYLES = {"accept": "green", "commit": "green", "defer": "yellow", "reject": "red", "withdraw": "red"}
+_HEADLINES = {
+    "committed": ("Committed", "bold green"),
+    "no-deal": ("No deal", "bold"),
+    "deferred": ("Deferred", "bold yellow"),
+    "aborted": ("Aborted", "bold red"),
+    "in-doubt": ("In doubt", "bold red"),
+}
+
+
+class Live:
+    def __init__(self, stage: Stage, bus: str, output: Output) -> None:
+        self._stage, self._scenario, self._output = stage, stage._scenario, output
+        self._width = max(len(name) for name in self._scenario.parties)
+        self._last: dict[tuple[str, str], Json] = {}
+        parties = ", ".join(self._scenario.parties)
+        output.say((self._scenario.name, "bold"), f": {self._scenario.protocol} between {parties}, on the {bus} bus\n")
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {self._stage.jid(name): name for name in self._scenario.parties}
+
+    def _name(self, jid: str) -> str:
+        return self._names.get(jid, jid)
+
+    def see(self, party: str, draft: Draft) -> None:
+        if draft.jws is None or draft.kind not in ("sent", "control", "hello"):
+            return
+        payload = read_payload(draft.jws)
+        sender, receiver, act = (
+            self._name(payload["sender"]),
+            self._name(payload["receiver"]),
+            payload["performative"],
+        )
+        if draft.kind == "hello" and sender == party:
+            return  # It is shown when the other side has verified it.
+        text = narrate_content(payload, self._name, self._last.get((sender, receiver)))
+        if act in ("propose", "counter"):
+            self._last[sender, receiver] = payload["content"]["terms"]
+        text, wants, reasons = (f"{text}, verified" if act == "hello" else text).partition("; wants ")
+        route = f"{sender:>{self._width}} -> {receiver:<{self._width}}  "
+        self._output.say(route, (f"{act:<9}", _STYLES.get(act, "cyan")), " ", text, (wants + reasons, "dim"))
+
+    def conclude(self, result: RunResult) -> None:
+        say = self._output.say
+        say()
+        for incident in result.incidents:
+            say((f"{incident.kind} at {incident.party}: ", "yellow"), f"[{incident.code}] {incident.cause}")
+        rounds = f"{result.rounds} round{'s' * (result.rounds != 1)}"
+        say(_HEADLINES[result.outcome], f" after {rounds} and {result.messages} messages: {result.reason}.")
+        for deal in result.deals:
+            worth = "" if deal.value is None else f", worth {deal.value:f} {deal.currency}"
+            say(f"\nDeal between {' and '.join(deal.parties)}{worth}", f"; work {deal.work}" if deal.work else "")
+            for term, value in spell_terms(deal.terms).items():
+                say(f"  {show_terms({term.ljust(max(map(len, deal.terms)) + 1): value})}")
+        say()
+        if result.utilities:
+            say("Utility: ", ", ".join(f"{name} {utility:.3f}" for name, utility in result.utilities.items()))
+        folder = shlex.quote(str(self._stage.run_dir))
+        say("Record:  ", str(self._stage.run_dir))
+        say("Verify:  ", (f"{_own_command()} audit verify {folder}", "bold"))
+
+
+def _own_command() -> str:
+    """How to call this program again from the same shell, where its environment may not be active."""
+    script = sys.argv[0]
+    if os.path.basename(script) != "fipa-negotiation":
+        return f"{shlex.quote(sys.executable)} -m fipa_negotiation"
+    found = shutil.which("fipa-negotiation")
+    return "fipa-negotiation" if found and os.path.samefile(found, script) else shlex.quote(script)

@@ -1,0 +1,43 @@
+"""The `fipa-negotiation` command."""
+
+from typing import Annotated
+
+import typer
+
+from fipa_negotiation.cli import audit, budget, keys, run, tokens, trust, workspace
+from fipa_negotiation.cli.output import group
+
+app = group(
+    "Signed, auditable negotiation between agents.\n\n"
+    "Exit codes: 0 it ran, 1 a check failed, 2 bad input, 3 the environment failed."
+)
+app.command()(run.run)
+app.command()(workspace.init)
+app.command()(workspace.validate)
+app.command()(audit.replay)
+app.add_typer(audit.app, name="audit")
+app.add_typer(keys.app, name="keys")
+app.add_typer(tokens.app, name="token")
+app.add_typer(trust.app, name="trust")
+app.add_typer(budget.app, name="budget")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("fipa-negotiation"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="fipa-negotiation")

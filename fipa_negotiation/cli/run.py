@@ -1,0 +1,31 @@
+"""`run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fipa_negotiation.cli.output import JsonFlag, command
+
+
+def run(
+    scenario: Annotated[str, typer.Argument(help="A scenario file, or a bundled name such as procurement.")],
+    bus: Annotated[str, typer.Option(help="embedded, memory, prosody or xmpp://HOST:PORT.")] = "embedded",
+    seed: Annotated[int | None, typer.Option(help="Replaces the scenario's seed.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Where the record goes; by default, under runs/.")] = None,
+    ca_file: Annotated[Path | None, typer.Option(help="The CA of an xmpp:// server, in PEM form.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a scenario, and show the exchange as it happens."""
+    with command(as_json) as output:
+        import asyncio
+
+        from fipa_negotiation.cli.live import Live
+        from fipa_negotiation.scenario.run import play
+        from fipa_negotiation.scenario.stage import Stage
+
+        stage = Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file)
+        live = Live(stage, bus, output)
+        result = asyncio.run(play(stage, live.see))
+        live.conclude(result)
+        output.result(result.to_json())

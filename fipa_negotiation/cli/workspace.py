@@ -1,0 +1,63 @@
+"""`init` and `validate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fipa_negotiation.cli.output import JsonFlag, command, describe_error, print_error
+from fipa_negotiation.errors import InputError
+
+
+def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")], as_json: JsonFlag = False) -> None:
+    """Write a starter workspace: behaviours, ontologies, scenarios and their JSON Schemas."""
+    with command(as_json) as output:
+        from fipa_negotiation.scenario.schemas import schema_files
+        from fipa_negotiation.scenario.workspace import write_workspace
+
+        written = write_workspace(folder, schema_files())
+        output.say(f"Wrote {len(written)} files. Next:\n  fipa-negotiation run {folder / 'scenarios/procurement.yaml'}")
+        output.result({"files": [str(path) for path in written]})
+
+
+def validate(
+    files: Annotated[list[str], typer.Argument(help="Scenarios, ontologies or agent configurations.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Check files without running them. Plug-ins that they name are imported."""
+    with command(as_json) as output:
+        reports: list[dict[str, Any]] = []
+        for file in files:
+            try:
+                kind = _validate(file)
+            except InputError as error:
+                print_error(error)
+                reports.append({"file": file, "valid": False, "error": describe_error(error)})
+            else:
+                output.say(f"{file}: a valid {kind}")
+                reports.append({"file": file, "valid": True, "kind": kind})
+        output.result({"valid": (valid := all(report["valid"] for report in reports)), "files": reports})
+        if not valid:
+            raise typer.Exit(InputError.exit_code)
+
+
+def _validate(file: str) -> str:
+    from fipa_negotiation.documents.reader import read_document
+    from fipa_negotiation.ontology.spec import build_ontology
+    from fipa_negotiation.scenario.config import load_config
+    from fipa_negotiation.scenario.load import build_scenario
+    from fipa_negotiation.scenario.workspace import bundled_names, locate
+
+    only_ontology = file in bundled_names("ontologies") and file not in bundled_names("scenarios")
+    path = locate(file, "ontologies" if only_ontology else "scenarios")
+    data, place = read_document(path)
+    keys = set(data) if isinstance(data, dict) else set()
+    if not keys & {"parties", "protocol"}:
+        if keys & {"jid", "token", "store"}:
+            load_config(path, login=False)
+            return "agent configuration"
+        if keys and "ontology" not in keys:
+            build_ontology(data, place)
+            return "ontology"
+    build_scenario(data, place)
+    return "scenario"

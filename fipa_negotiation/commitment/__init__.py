@@ -1,0 +1,1 @@
+"""What stands between an accepted offer and a binding deal."""

@@ -1,0 +1,80 @@
+"""The principal's approver: the last word on authority and budget.
+
+It trusts nothing that the agent has checked. It signs no approval that is not backed by a hold,
+and never two decisions for one transaction.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from decimal import Decimal, localcontext
+
+from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.commitment.evidence import Approval, Decision, check_decision
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import EXACT
+from fipa_negotiation.signing.jws import Typ, sign
+from fipa_negotiation.signing.keys import PrivateKey, PublicKey
+from fipa_negotiation.store.books import Account, Books, Hold
+from fipa_negotiation.wire import VERSION, dump
+
+
+def accounts(mandate: Mandate, now: float) -> list[Account]:
+    return [Account(name, budget.amount, *budget.window(now)) for name, budget in mandate.budgets]
+
+
+class Approver:
+    def __init__(self, key: PrivateKey, books: Books, trust: Trust) -> None:
+        self._key, self._books, self._trust = key, books, trust
+
+    def check_room(self, mandate: Mandate, ontology: Ontology, amount: Decimal, now: float) -> None:
+        """Raise unless the budget could bear this amount now. Nothing is held."""
+        _check_currency(mandate, ontology)
+        self._books.check_room(accounts(mandate, now), amount)
+
+    def approve(
+        self, mandate: Mandate, transaction: str, deals: Sequence[Deal], decider: PublicKey, now: float
+    ) -> list[str]:
+        """Check every link, hold the deals' value, and sign one approval for each deal."""
+        chain = mandate.chain
+        if chain.approver_key != self._key.public:
+            raise CheckError("wrong-key", "the token names another approver")
+        self._trust.check_in_force(chain, now)
+        for deal in deals:
+            if chain.agent not in deal.parties or not transaction.startswith(f"{deal.conversation}/"):
+                raise CheckError("beyond-authority", "the deal is not this agent's, or not this transaction's")
+            chain.check_covers(deal.ontology, deal.conversation)
+            _check_currency(mandate, deal.ontology)
+            if beyond := mandate.limits(deal.ontology).exceeded(deal.terms, deal.request_of(chain.agent)):
+                raise CheckError("beyond-authority", f"the token does not allow this {', '.join(beyond)}")
+        with localcontext(EXACT):  # A deal of negative value never refills a budget.
+            amount = sum((deal.value for deal in deals if deal.value and deal.value > 0), Decimal("0.00"))
+        day = datetime.fromtimestamp(now, UTC).date()
+        hold = Hold(transaction, chain.agent, [deal.digest for deal in deals], amount, day, decider.raw.hex())
+        self._books.hold(hold, accounts(mandate, now))
+        approvals = (Approval(VERSION, transaction, deal.digest, chain.id, now) for deal in deals)
+        return [sign(Typ.APPROVAL, dump(approval), self._key) for approval in approvals]
+
+    def decide(self, transaction: str, commit: bool, deals: Sequence[str], now: float) -> tuple[str, bool]:
+        """Sign the decision, unless one stands already. Return the one that stands, and whether it commits."""
+        draft = sign(Typ.DECISION, dump(Decision(VERSION, transaction, commit, tuple(deals), now)), self._key)
+        jws = self._books.decide_once(transaction, draft)
+        return jws, commit if jws == draft else check_decision(jws, self._key.public).commit
+
+    def settle(self, agent: str, transaction: str, decision: str) -> None:
+        """Spend or release a hold, on the coordinator's signed word alone."""
+        decider = self._books.decider(transaction, agent)
+        commit = decider is not None and check_decision(decision, PublicKey(bytes.fromhex(decider)), transaction).commit
+        self._books.settle(transaction, agent, commit=commit)
+
+    def retract(self, agent: str, transaction: str) -> None:
+        """Release a hold whose approval the caller has never sent, and never will."""
+        self._books.settle(transaction, agent, commit=False)
+
+
+def _check_currency(mandate: Mandate, ontology: Ontology) -> None:
+    for _, budget in mandate.budgets:
+        if ontology.price is None or ontology.price.currency != budget.currency:
+            raise CheckError("beyond-authority", f"deals in {ontology.name} have no value in {budget.currency}")

@@ -1,0 +1,54 @@
+"""A deal: exactly what its parties sign."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.wire import Json, canonical_digest
+
+
+@dataclass(frozen=True, eq=False)
+class Deal:
+    conversation: str
+    protocol: str
+    ontology: Ontology
+    parties: Mapping[str, str | None]
+    """Each party's JID and its role, `buyer`, `seller` or none. The initiator comes first."""
+    terms: Terms
+    request: Terms
+    """What the initiator fixed. Its authority covers these values, though it may not move them."""
+    salt: str
+    """Keeps those who see only the hash from guessing the terms."""
+
+    @property
+    def initiator(self) -> str:
+        return next(iter(self.parties))
+
+    @property
+    def value(self) -> Decimal | None:
+        return self.ontology.value(self.terms)
+
+    @property
+    def currency(self) -> str | None:
+        return self.ontology.price.currency if self.ontology.price else None
+
+    @cached_property
+    def digest(self) -> str:
+        return canonical_digest(self.describe())
+
+    def request_of(self, party: str) -> Terms:
+        return self.request if party == self.initiator else {}
+
+    def describe(self) -> Json:
+        return {
+            "conversation": self.conversation,
+            "protocol": self.protocol,
+            "ontology": self.ontology.digest,
+            "parties": [{"jid": jid, "role": role} for jid, role in self.parties.items()],
+            "terms": spell_terms(self.terms),
+            "request": spell_terms(self.request),
+            "salt": self.salt,
+        }

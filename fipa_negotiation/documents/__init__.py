@@ -1,0 +1,1 @@
+"""Files that people write: read with their line numbers, and written without loss."""

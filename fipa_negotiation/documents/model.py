@@ -1,0 +1,103 @@
+"""The base of every file model, and the one translation of pydantic's errors into ours."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import brief, suggest
+
+# A term's value, which only its ontology can read.
+Raw = Annotated[Any, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+
+_SHAPES = {
+    "model_type": "a mapping (`key: value`)",
+    "dict_type": "a mapping (`key: value`)",
+    "list_type": "a list (`[a, b]`)",
+    "tuple_type": "a list (`[a, b]`)",
+    "string_type": "text",
+    "int_type": "a whole number",
+    "int_parsing": "a whole number",
+    "int_from_float": "a whole number",
+    "float_type": "a number",
+    "float_parsing": "a number",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+}
+
+
+def problem(code: str, cause: str, fix: str, key: str | None = None) -> PydanticCustomError:
+    """What a validator raises. `key` points one step below the field being validated."""
+    return PydanticCustomError("problem", "{cause}", {"code": code, "cause": cause, "fix": fix, "key": key})
+
+
+def keyword(*words: str) -> BeforeValidator:
+    """Accept one of a few words, in any letter case."""
+
+    def read(value: object) -> str:
+        if (word := str(value).strip().lower().replace("_", "-")) not in words:
+            raise problem("bad-value", f"{brief(value)} is not known here", suggest(word, words))
+        return word
+
+    return BeforeValidator(read)
+
+
+def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
+    """Let a mapping be written as a single value."""
+    return BeforeValidator(
+        lambda value: value if value is None or isinstance(value, dict) else expand(value),
+        json_schema_input_type=written_as,
+    )
+
+
+class FileModel(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                cls.explain_key(str(key))
+                raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), known), str(key))
+        return data
+
+    @classmethod
+    def explain_key(cls, key: str) -> None:
+        """Raise a better `problem` for an unknown key that is a likely mistake."""
+
+    @classmethod
+    def parse(cls, data: object, place: Place) -> Self:
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            first = error.errors(include_url=False)[0]
+            code, cause, fix = _explain(first)
+            key = first.get("ctx", {}).get("key")
+            steps = [step for step in (*first["loc"], key) if step not in (None, "[key]")]
+            raise place.at(*steps).error(code, cause, fix) from None
+
+
+def _fix(key: str, known: list[str]) -> str:
+    if key[:1].isdigit():  # In `{max: 50,000}` the comma starts a new key.
+        return "Write numbers without commas: 50000.25."
+    return "Put a space after the colon." if ":" in key else suggest(key, known)
+
+
+def _explain(error: ErrorDetails) -> tuple[str, str, str]:
+    kind, given = error["type"], error["input"]
+    if kind == "problem":
+        return error["ctx"]["code"], error["ctx"]["cause"], error["ctx"]["fix"]
+    if kind == "missing":
+        return "missing-key", "this is required", f"Add {error['loc'][-1]!r}."
+    found = "it is empty" if given is None else f"{brief(given)} does not fit"
+    if kind in _SHAPES:
+        return "bad-value", found, f"Write {_SHAPES[kind]}."
+    rule = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    return "bad-value", found, f"{rule[0].upper()}{rule[1:].replace(' after validation', '')}."

@@ -1,0 +1,45 @@
+"""A position in a user's file, so that an error can name its file, line and field."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from fipa_negotiation.errors import InputError, NegotiationError
+
+Steps = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Place:
+    """With no file, it names an argument of a function or a command."""
+
+    file: Path | None = None
+    lines: Mapping[Steps, int] = field(default_factory=dict)
+    steps: Steps = ()
+
+    def at(self, *steps: str | int) -> Self:
+        return replace(self, steps=self.steps + steps)
+
+    @property
+    def folder(self) -> Path:
+        """What relative paths in the file are relative to."""
+        return self.file.parent if self.file else Path()
+
+    def error(self, code: str, cause: str, fix: str) -> InputError:
+        enclosing = (self.steps[:length] for length in range(len(self.steps), -1, -1))
+        line = next((self.lines[steps] for steps in enclosing if steps in self.lines), None)
+        name = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in self.steps).removeprefix(".")
+        file = str(self.file) if self.file else None
+        return InputError(code, cause, fix, file=file, line=line, field=name or None)
+
+    @contextmanager
+    def blame(self) -> Iterator[None]:
+        """Give this place to any error that has none yet."""
+        try:
+            yield
+        except NegotiationError as error:
+            if isinstance(error, InputError) and (error.file or error.field):
+                raise
+            raise self.error(error.code, error.cause, error.fix or "Correct or replace it.") from None

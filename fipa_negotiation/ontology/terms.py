@@ -1,0 +1,131 @@
+"""The seven types of term. Ordered ones lie on a grid, so each value has an index and one spelling."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal
+
+from fipa_negotiation.errors import InputError, brief, suggest
+from fipa_negotiation.ontology import values
+from fipa_negotiation.ontology.values import EXACT, Range, Value, spell
+from fipa_negotiation.wire import Json
+
+TermType = Literal["money", "integer", "number", "choice", "boolean", "date", "text"]
+ORDERED = ("money", "integer", "number", "date")
+MONEY_PLACES = 2
+
+
+@dataclass(frozen=True)
+class Term:
+    """One thing to agree on. `min`, `max` and `step` belong to ordered types, `values` to the discrete."""
+
+    name: str
+    type: TermType
+    min: Any = None
+    max: Any = None
+    step: Any = None
+    values: tuple[Value, ...] = ()
+    currency: str | None = None
+    unit: str | None = None
+    default: Value | None = None
+
+    @property
+    def ordered(self) -> bool:
+        return self.type in ORDERED
+
+    def read(self, raw: object) -> Value:
+        """Read a value of this type as a person or a strategy wrote it. It may lie off the grid."""
+        match self.type:
+            case "money":
+                return values.read_decimal(raw, MONEY_PLACES)
+            case "number":
+                return values.read_decimal(raw)
+            case "integer":
+                return values.read_integer(raw)
+            case "date":
+                return values.read_date(raw)
+            case "boolean":
+                return values.read_boolean(raw)
+        text = values.read_text(raw)
+        if self.type == "choice" and text not in self.values:
+            cause = f"{brief(text)} is not a value of {self.name}"
+            raise InputError("bad-value", cause, suggest(text, map(str, self.values)))
+        return text
+
+    def parse(self, raw: object) -> Value:
+        """Read a value that may stand in an offer."""
+        value = self.read(raw)
+        if self.ordered:
+            if not self.min <= value <= self.max:
+                fix = f"Use a value from {spell(self.min)} to {spell(self.max)}."
+                raise InputError("bad-value", f"{spell(value)} is outside the range of {self.name}", fix)
+            if self._offset(value) % self._grid[1]:
+                fix = f"Use {spell(self.min)} plus a multiple of {spell(self.step)}, or a finer `step`."
+                raise InputError("bad-value", f"{spell(value)} is between two steps of {self.name}", fix)
+        return value
+
+    def decode(self, spelling: object) -> Value:
+        """Read a value from the wire, where only its canonical spelling will do."""
+        value = self.parse(spelling)
+        if type(canonical := spell(value)) is not type(spelling) or canonical != spelling:
+            raise InputError("bad-value", f"{self.name} is spelt {brief(spelling)}", f"Write {canonical!r}.")
+        return value
+
+    @cached_property
+    def size(self) -> int:
+        """How many values it can take; 0 for text."""
+        return self._offset(self.max) // self._grid[1] + 1 if self.ordered else len(self.values)
+
+    def position(self, value: Value) -> float:
+        """Where an ordered value lies, in steps from `min`."""
+        return self._offset(value) / self._grid[1]
+
+    def indexes_in(self, allowed: Range) -> range:
+        """The indexes of an ordered term that lie between the ends of a range."""
+        step = self._grid[1]
+        first = 0 if allowed.min is None else -(-self._offset(allowed.min) // step)
+        last = self.size if allowed.max is None else self._offset(allowed.max) // step
+        return range(max(first, 0), min(last + 1, self.size))
+
+    def values_in(self, allowed: Range) -> list[Value]:
+        """The values in a range, where the term or the range lists them."""
+        listed = self.values if allowed.values is None else allowed.values
+        return [v for v in listed if v in allowed and (not self.ordered or self._on_grid(v))]
+
+    def has_value_in(self, allowed: Range) -> bool:
+        if allowed.values is not None:
+            return bool(self.values_in(allowed))
+        return not self.ordered or bool(self.indexes_in(allowed))
+
+    def value_at(self, index: int) -> Value:
+        if self.type == "date":
+            day: date = self.min + timedelta(days=index * self.step)
+            return day
+        if self.type == "integer":
+            return int(self.min + index * self.step)
+        number = EXACT.fma(index, self.step, self.min)
+        return values.with_places(number, MONEY_PLACES if self.type == "money" else 0)
+
+    def describe(self) -> Json:
+        """Everything that gives the term its meaning, in canonical form."""
+        given = {key: getattr(self, key) for key in ("type", "min", "max", "step", "currency", "unit", "default")}
+        data: Json = {key: spell(value) for key, value in given.items() if value is not None}
+        return data | ({"values": list(self.values)} if self.type == "choice" else {})
+
+    @cached_property
+    def _grid(self) -> tuple[int, int]:
+        return _units(self.min), _units(self.step)
+
+    def _on_grid(self, value: Value) -> bool:
+        return self.min <= value <= self.max and not self._offset(value) % self._grid[1]
+
+    def _offset(self, value: Value) -> int:
+        return _units(value) - self._grid[0]
+
+
+def _units(value: Any) -> int:
+    """An ordered value as an exact integer: days, or the smallest unit that a number may use."""
+    if isinstance(value, Decimal):
+        return int(value.scaleb(values.MAX_PLACES, EXACT))
+    return value.toordinal() if isinstance(value, date) else int(value)

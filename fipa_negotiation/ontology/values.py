@@ -1,0 +1,144 @@
+"""The values that terms take: how people may write them, and their one spelling on the wire."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Context, Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+
+from fipa_negotiation.errors import InputError, NegotiationError, brief
+from fipa_negotiation.wire import Record, Text
+
+Value = Decimal | int | str | bool | date
+Spelling = str | int | bool
+
+# Our arithmetic never depends on the caller's decimal context, and never rounds.
+EXACT = Context(prec=200)
+MAX_DIGITS, MAX_PLACES = 15, 9
+
+_NUMBER = re.compile(r"[-+]?(\d+(_\d+)*(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{3})+\.\d+|(,\d{3}){2,})", re.ASCII)
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def read_decimal(raw: object, places: int = 0) -> Decimal:
+    """Read a number exactly, and give it at least `places` decimals and no needless ones."""
+    text = format(raw, "f") if isinstance(raw, Decimal) and abs(raw.adjusted()) < 99 else str(raw).strip()
+    if _GROUPED.fullmatch(text):
+        text = text.replace(",", "")
+    if len(text) > 60 or not _NUMBER.fullmatch(text):
+        fix = "Write digits with a decimal point and no commas, units or signs of currency, like 1250.50."
+        raise InputError("bad-value", f"{brief(raw)} is not an unambiguous number", fix)
+    number = Decimal(text)
+    if number.adjusted() >= MAX_DIGITS or decimal_places(number) > MAX_PLACES:
+        fix = f"Use at most {MAX_DIGITS} digits before the point and {MAX_PLACES} after it."
+        raise InputError("bad-value", f"{brief(raw)} has too many digits", fix)
+    return with_places(number, places)
+
+
+def decimal_places(number: Decimal) -> int:
+    return max(0, -int(number.normalize(EXACT).as_tuple().exponent))
+
+
+def with_places(number: Decimal, least: int) -> Decimal:
+    unit = Decimal(f"1e-{max(least, decimal_places(number))}")
+    return EXACT.plus(number.quantize(unit, context=EXACT))  # plus() turns -0 into 0.
+
+
+def read_integer(raw: object) -> int:
+    if decimal_places(number := read_decimal(raw)):
+        raise InputError("bad-value", f"{brief(raw)} is not a whole number", "Remove the decimals.")
+    return int(number)
+
+
+def read_date(raw: object) -> date:
+    if isinstance(raw, date) and not isinstance(raw, datetime):
+        return raw
+    if match := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", str(raw).strip()):
+        try:
+            return date(int(match[1]), int(match[3]), int(match[4]))
+        except ValueError:
+            pass
+    raise InputError("bad-value", f"{brief(raw)} is not a date", "Write year-month-day, like 2030-01-31.")
+
+
+def read_boolean(raw: object) -> bool:
+    if (word := str(raw).strip().lower()) not in _BOOLEANS:
+        raise InputError("bad-value", f"{brief(raw)} is not a truth value", "Write true or false.")
+    return _BOOLEANS[word]
+
+
+def read_text(raw: object) -> str:
+    if not isinstance(raw, str | int) or isinstance(raw, bool):
+        raise InputError("bad-value", f"{brief(raw)} is not text", "Write it in quotes.")
+    if not 0 < len(text := str(raw)) <= 200 or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise InputError("bad-value", f"{brief(raw)} does not fit", "Use one line of 1 to 200 characters.")
+    return text
+
+
+def spell(value: Value) -> Spelling:
+    """The wire spelling of a value that a term has read."""
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def spell_terms(terms: Mapping[str, Value]) -> dict[str, Spelling]:
+    return {name: spell(value) for name, value in terms.items()}
+
+
+def _decode_terms(data: object, info: ValidationInfo) -> Any:
+    ontology: Any = info.context
+    try:
+        return ontology.decode(data)
+    except NegotiationError as error:
+        raise ValueError(f"{error.cause}. {error.fix}".rstrip(". ")) from None
+
+
+Terms = Annotated[Mapping[str, Value], PlainValidator(_decode_terms), PlainSerializer(spell_terms)]
+
+
+@dataclass(frozen=True, slots=True)
+class Reason(Record):
+    """An objection to an offer: which term should move, and which way."""
+
+    term: Text
+    direction: Literal["lower", "higher", "different"]
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """The values that a party may agree to for one term. `None` sets no limit."""
+
+    min: Any = None
+    max: Any = None
+    values: tuple[Value, ...] | None = None
+
+    def __contains__(self, value: Value) -> bool:
+        return (
+            (self.min is None or value >= self.min)
+            and (self.max is None or value <= self.max)
+            and (self.values is None or value in self.values)
+        )
+
+    def __and__(self, other: "Range") -> "Range":
+        values = other.values if self.values is None else tuple(v for v in self.values if v in other)
+        return Range(
+            max((end for end in (self.min, other.min) if end is not None), default=None),
+            min((end for end in (self.max, other.max) if end is not None), default=None),
+            values,
+        )
+
+
+Ranges = Mapping[str, Range]
+
+
+def intersect(*all_ranges: Ranges) -> dict[str, Range]:
+    result: dict[str, Range] = {}
+    for ranges in all_ranges:
+        for name, allowed in ranges.items():
+            result[name] = result[name] & allowed if name in result else allowed
+    return result

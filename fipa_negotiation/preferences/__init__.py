@@ -1,0 +1,1 @@
+"""Utilities, and the strategies that act on them."""

@@ -1,0 +1,21 @@
+"""What a party has seen in public."""
+
+from dataclasses import dataclass
+
+from fipa_negotiation.ontology.values import Reason, Terms
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One move of a bargain: `propose`, `counter`, `reject`, `accept`, `defer`, or `abort` for a failed commit."""
+
+    sender: str
+    act: str
+    terms: Terms | None = None
+    reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Bid:
+    bidder: str
+    terms: Terms

@@ -1,0 +1,51 @@
+"""The offers that a party may make, searched term by term and never enumerated."""
+
+from types import MappingProxyType
+
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Range, Ranges, Terms
+from fipa_negotiation.preferences.axis import TOLERANCE, make_axis
+from fipa_negotiation.preferences.utility import Preferences
+
+_ANY = Range()
+
+
+class Space:
+    """`best` and `worst` are the utilities that can be reached in it. `empty` means that it has no offer."""
+
+    def __init__(self, ontology: Ontology, preferences: Preferences, ranges: Ranges) -> None:
+        axes = [make_axis(term, ranges.get(name, _ANY), preferences) for name, term in ontology.terms.items()]
+        self._axes = [axis for axis in axes if axis]
+        self._ranges = ranges
+        self.empty = len(self._axes) < len(axes)
+        self.best = round(sum(axis.best for axis in self._axes), 12)
+        self.worst = round(sum(axis.worst for axis in self._axes), 12)
+
+    def __contains__(self, terms: Terms) -> bool:
+        return all(terms[name] in allowed for name, allowed in self._ranges.items())
+
+    def offer(self, utility: float, near: Terms | None = None) -> Terms:
+        """An offer worth at least `utility`, or else the best there is, as close to `near` as is cheap.
+
+        It starts from `near` and takes back first whatever gains the most for the smallest move. So
+        the terms that matter least to us stay as the other side wants them.
+        """
+        if self.empty:
+            raise ValueError("no offer lies within these bounds")
+        axes = self._axes
+        anchors = [axis.nearest(near[axis.term.name]) if near else axis.home() for axis in axes]
+        chosen = anchors.copy()
+        short = utility - sum(axis.gain(index) for axis, index in zip(axes, anchors, strict=True))
+        steps = [(*step, a) for a, axis in enumerate(axes) for step in axis.climb(anchors[a])]
+        moved = []
+        for _, index, gain, a in sorted(steps, key=lambda step: -step[0]):
+            if short <= TOLERANCE:
+                break
+            chosen[a], short = index, short - gain
+            moved.append(a)
+        for a in dict.fromkeys(reversed(moved)) if short < 0 else ():
+            # The last step overshoots. Hand the surplus back, cheapest term first.
+            before = axes[a].gain(chosen[a])
+            chosen[a] = axes[a].closest(anchors[a], before + min(short, 0))
+            short += before - axes[a].gain(chosen[a])
+        return MappingProxyType({axis.term.name: axis.value(i) for axis, i in zip(axes, chosen, strict=True)})

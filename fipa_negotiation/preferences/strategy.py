@@ -1,0 +1,112 @@
+"""What a strategy is shown, and what it may answer.
+
+A strategy is any class. It takes its params as keyword arguments, and has one of these methods,
+sync or async:
+
+    decide(turn: Turn) -> Offer | Accept | Reject | Withdraw     to bargain
+    bid(call: Call) -> Offer | Withdraw                          to answer a call for proposals
+    award(bids: Bids) -> Ranking                                 to choose among proposals
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from decimal import Decimal
+from random import Random
+
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Ranges, Reason, Terms
+from fipa_negotiation.preferences.history import Bid, Step
+from fipa_negotiation.preferences.space import Space
+from fipa_negotiation.preferences.utility import Preferences
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Situation:
+    me: str
+    ontology: Ontology
+    preferences: Preferences
+    bounds: Ranges
+    """Its own authority, as a range for each limited term."""
+    request: Terms
+    """The terms that the initiator has fixed."""
+    rng: Random
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn(Situation):
+    space: Space
+    """The offers within its authority and the request and, where that leaves a deal, the other side's public limits."""
+    offer: Terms | None
+    """The offer on the table, if there is one to answer."""
+    acceptable: bool
+    """Whether there is an offer, and its authority allows accepting it."""
+    history: Sequence[Step]
+    round: int
+    """Counted from 0."""
+    time: float
+    """0 at the start and 1 at the deadline."""
+    last: bool
+    """No counter would be answered."""
+
+    @property
+    def their_last_offer(self) -> Terms | None:
+        return next((s.terms for s in reversed(self.history) if s.terms and s.sender != self.me), None)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call(Situation):
+    space: Space
+    protocol: str
+    buyer: str
+    divisible: bool
+    """Whether it may offer less than the requested quantity."""
+    reserve: Decimal | None
+    """The public reserve of a Vickrey RFQ."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bids(Situation):
+    bids: Sequence[Bid]
+    """In the call's order of bidders. Those beyond its authority or its reserve are left out."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Choice:
+    """`threshold` and `rationale` go to the party's own journal, and nowhere else."""
+
+    threshold: float | None = None
+    rationale: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer(Choice):
+    """Terms that are left out are taken from the request, and then from the ontology's defaults."""
+
+    terms: Mapping[str, object]
+    _: KW_ONLY
+    reasons: Sequence[Reason] | None = None
+    """By default, they are worked out from the preferences."""
+
+
+@dataclass(frozen=True, slots=True)
+class Accept(Choice):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reject(Choice):
+    """Decline without a counter. The other side then proposes again."""
+
+    reasons: Sequence[Reason] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Withdraw(Choice):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking(Choice):
+    """The bidders who may win, best first."""
+
+    bidders: Sequence[str]

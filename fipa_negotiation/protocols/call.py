@@ -1,0 +1,152 @@
+"""What the two protocols that open with a call for proposals share, on each side."""
+
+from abc import abstractmethod
+
+from fipa_negotiation.acl.content import Agenda, Auction, Cfp, Refuse
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.protocols.coordinator import Coordinator
+from fipa_negotiation.protocols.notary import Notary
+from fipa_negotiation.protocols.party import Link, Party, differing
+from fipa_negotiation.protocols.questions import CheckBudget, Checked, Chosen, MakeBid, Objection
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.table import ENDED, LEAVE, START, Rows
+from fipa_negotiation.protocols.voter import Voter
+
+DEFAULT_SECONDS = 30
+CALLED = "called"
+
+
+def call_rows(answers: dict[str, str]) -> Rows:
+    return {
+        (START, "initiator"): {"cfp": CALLED},
+        (CALLED, "initiator"): LEAVE,
+        (CALLED, "responder"): answers | {"refuse": ENDED, "defer": ENDED} | LEAVE,
+    }
+
+
+class Caller(Party):
+    """The initiator. It never sends a call whose reserve it could not honour."""
+
+    commit: Coordinator
+
+    def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
+        super().__init__(setup, ontology, notary)
+        self.commit = Coordinator(self)
+        self.call: Cfp | None = None
+        self.closed = False
+        self.answered: set[str] = set()
+
+    @abstractmethod
+    def close(self) -> None:
+        """Everyone has answered the call, or its deadline has come."""
+
+    def auction(self, closes: float) -> Auction | None:
+        return None
+
+    def open(self) -> None:
+        at_reserve = self.ontology.with_defaults({**self.setup.request, **(self.setup.reserve or {})})
+        if self.setup.reserve and (amount := self.ontology.value(at_reserve)) is not None:
+            self.ask(CheckBudget(amount), lambda checked: self._send_call(checked, at_reserve))
+        else:
+            self._send_call(Checked(), at_reserve)
+
+    def to_review(self, objection: Objection, terms: Terms | None) -> None:
+        self.note_review(objection, terms)
+        self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
+
+    def in_state(self, *states: str) -> list[Link]:
+        return [link for link in self.links.values() if link.state in states]
+
+    def heard_from(self, link: Link) -> None:
+        self.answered.add(link.peer)
+        if self.call and not self.closed and len(self.answered) == len(self.links):
+            self._close()
+
+    def _send_call(self, checked: Checked, at_reserve: Terms) -> None:
+        if self.leaving:
+            return
+        if checked.objection:
+            self.to_review(checked.objection, at_reserve)
+            return
+        closes = self.now + (self.rules.seconds or DEFAULT_SECONDS)
+        self.agenda = Agenda(self.ontology.digest, self.setup.request, self.setup.role)
+        self.call, self.rounds = Cfp(self.agenda, closes, self.auction(closes)), 1
+        for link in self.links.values():
+            self.send(link, self.call)
+        self.wake("close", closes, self._close)
+
+    def _close(self) -> None:
+        self.closed = True
+        self.disarm("close")
+        self.close()
+
+
+class Respondent(Party):
+    """A bidder. It defers a call that it has no authority to answer, before its strategy sees it."""
+
+    def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
+        super().__init__(setup, ontology, notary)
+        self.commit = Voter(self)
+        self._farewell = ""
+
+    @abstractmethod
+    def fixed(self) -> Terms:
+        """The terms that a bid must repeat."""
+
+    @abstractmethod
+    def bid(self, link: Link, terms: Terms) -> None: ...
+
+    def check_call(self, link: Link, call: Cfp) -> None:
+        request = self.check_agenda(call.agenda).request
+        self.check_unexpired(call.expires)
+        if beyond := link.limits.out_of_bounds(request):
+            raise CheckError("beyond-authority", f"the sender's token does not allow this {', '.join(beyond)}")
+
+    def consider(self, link: Link, call: Cfp, *, divisible: bool) -> None:
+        self.agenda, self.rounds = call.agenda, 1
+        request = call.agenda.request
+        if beyond := self.limits.out_of_scope(request, {}):
+            objection = Objection("out-of-scope", f"it may not move {', '.join(beyond)}")
+            self.defer(link, objection, request, beyond)
+            self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
+            return
+        reserve = call.auction.reserve if call.auction else None
+        question = MakeBid(limits=self.limits, request=request, buyer=link.peer, divisible=divisible, reserve=reserve)
+        self.ask(question, lambda chosen: self._answer(link, chosen))
+
+    def give_up_at(self, link: Link, at: float) -> None:
+        self.wake("reply", at, lambda: self.leave("timeout", f"{link.peer} fell silent"))
+
+    def lost(self, link: Link, reason: str) -> None:
+        self._farewell = reason
+        if not self.commit.busy:
+            self.leave("ended", reason)
+
+    def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
+        (link,) = self.links.values()
+        if objection and objection.review:
+            self.note_review(objection, link.agreed)
+        if self.leaving or self.table.final(link.state) or self.aborts >= self.rules.max_aborts:
+            self.leave(self.leaving or "too-many-aborts", self._farewell or "it ended")
+        else:
+            self.give_up_at(link, max(link.offered.expires, self.now + self.rules.reply_timeout))
+
+    def fault(self, terms: Terms) -> list[str]:
+        return differing(terms, self.fixed())
+
+    def _answer(self, link: Link, chosen: Chosen) -> None:
+        if self.leaving:
+            return
+        terms, reason = chosen.terms, "it did not bid"
+        if chosen.act == "fail":
+            reason = self.blame_strategy("failed", chosen.rationale)
+        elif terms and (wrong := (beyond := self.limits.exceeded(terms, {})) or self.fault(terms)):
+            detail = f"bid of {spell_terms({name: terms[name] for name in wrong})}"
+            reason = self.blame_strategy(f"went beyond {'its authority' if beyond else 'the request'}", detail)
+        elif terms:
+            self.bid(link, terms)
+            return
+        self.send(link, Refuse("no-bid"))
+        self.end_without_deal(reason)

@@ -1,0 +1,28 @@
+"""The protocols by name."""
+
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.protocols.alternating import Bargainer
+from fipa_negotiation.protocols.contract_net import Contractor, Manager
+from fipa_negotiation.protocols.notary import Notary
+from fipa_negotiation.protocols.party import Party
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.vickrey import Auctioneer, SealedBidder
+
+_PAIRS: list[tuple[type[Party], type[Party]]] = [
+    (Bargainer, Bargainer),
+    (Manager, Contractor),
+    (Auctioneer, SealedBidder),
+]
+PROTOCOLS = {initiator.table.name: (initiator, responder) for initiator, responder in _PAIRS}
+
+# The method that a party's strategy needs, as initiator and as responder.
+METHODS: dict[str, tuple[str | None, str]] = {
+    "alternating-offers": ("decide", "decide"),
+    "contract-net": ("award", "bid"),
+    "vickrey": (None, "bid"),
+}
+
+
+def make_party(setup: Setup, ontology: Ontology, notary: Notary) -> Party:
+    initiator, responder = PROTOCOLS[setup.protocol]
+    return (initiator if setup.counterparties else responder)(setup, ontology, notary)

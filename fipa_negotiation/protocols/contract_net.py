@@ -1,0 +1,252 @@
+"""Contract net: one call, sealed proposals, and one or several winners who then report their work.
+
+Losers are told only once the deal is committed, so that a winner who votes no can be replaced by
+the next best.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fipa_negotiation.acl.content import Accept, Cfp, Defer, Done, Failure, Propose, Reject
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
+from fipa_negotiation.ontology.values import EXACT, Range, Terms, spell
+from fipa_negotiation.preferences.history import Bid
+from fipa_negotiation.protocols.call import CALLED, Caller, Respondent, call_rows
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.notary import Notary
+from fipa_negotiation.protocols.party import Link, Party, differing
+from fipa_negotiation.protocols.questions import Chosen, Objection, RankBids
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Table, commit_rows
+from fipa_negotiation.protocols.vocabulary import WorkReport
+
+PROPOSED, WORKING = "proposed", "working"
+
+TABLE = Table(
+    "contract-net",
+    {
+        **call_rows({"propose": PROPOSED}),
+        (PROPOSED, "initiator"): {"accept": AGREED, "reject": ENDED, "defer": ENDED} | LEAVE,
+        (PROPOSED, "responder"): LEAVE,
+        **commit_rows(committed=WORKING, aborted=PROPOSED),
+        (WORKING, "responder"): {"done": "done", "failure": "failed"},
+    },
+)
+
+
+def _shared(party: Party, terms: Terms) -> Terms:
+    """The same terms, less the quantity where that may be split."""
+    divisible = party.ontology.divisible(party.agenda.request)
+    return {name: value for name, value in terms.items() if name != QUANTITY or not divisible}
+
+
+def _too_many(party: Party, terms: Terms, most: Terms) -> bool:
+    if not party.ontology.divisible(party.agenda.request):
+        return False
+    return terms[QUANTITY] == 0 or terms[QUANTITY] not in Range(0, most[QUANTITY])
+
+
+class Manager(Caller):
+    table = TABLE
+
+    def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
+        super().__init__(setup, ontology, notary)
+        self._ranking: list[Link] = []
+        self._deferred: Objection | None = None
+        self._shortfall = ""
+
+    def check(self, link: Link, move: Move) -> None:
+        if isinstance(offer := move.content, Propose):
+            self.check_offer(link, offer.terms, _shared(self, self.agenda.request), {})
+            if _too_many(self, offer.terms, self.agenda.request):
+                raise CheckError("request-changed", "the quantity is nothing, or more than was requested")
+            if not self.closed:
+                self.check_unexpired(offer.expires)
+
+    def receive(self, link: Link, move: Move) -> None:
+        match move.content:
+            case Done(detail) | Failure(detail):
+                self.work[link.peer] = WorkReport(isinstance(move.content, Done), detail)
+                return
+            case Propose() if self.closed:
+                self.send(link, Reject("late", move.id))
+            case Propose(terms):
+                link.offer = move
+                if beyond := self.limits.out_of_scope(terms, self.agenda.request):
+                    self._deferred = Objection("out-of-scope", f"it may not move {', '.join(beyond)}")
+                    self.defer(link, self._deferred, terms, beyond)
+        self.heard_from(link)
+
+    def lost(self, link: Link, reason: str) -> None:
+        self.heard_from(link)
+
+    def close(self) -> None:
+        if self.in_state(CALLED):  # Stay a while, to tell latecomers that they are late.
+            self.wake("late", self.now + self.rules.reply_timeout, self._dismiss_silent)
+        within = Range(max=next(iter(self.setup.reserve.values()))) if self.setup.reserve else Range()
+        bids = [
+            Bid(link.peer, terms)
+            for link in self.in_state(PROPOSED)
+            if not self.limits.out_of_bounds(_shared(self, terms := link.offered.terms))
+            and all(terms[name] in within for name in self.setup.reserve or ())
+        ]
+        if bids:
+            self.ask(RankBids(limits=self.limits, request=self.agenda.request, bids=bids), self._rank)
+        else:
+            self._award()
+
+    def committed(self) -> None:
+        self._reject_rest()
+        self.report("committed", f"every party voted yes{self._shortfall}")
+
+    def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
+        winners = [link for link in self._ranking if link.agreed is not None]
+        if objection and objection.review:
+            self._deferred = objection
+            for link in winners:
+                if link.state == PROPOSED:
+                    self.defer(link, objection, link.agreed, [])
+            self._ranking = []
+        elif objection and not failed:
+            failed = winners[-1:]  # Our own side said no: try again without the weakest winner.
+        self._ranking = [link for link in self._ranking if link not in failed]
+        if self.leaving:
+            self.leave(self.leaving)
+        elif accepted := self.in_state(AGREED):
+            # A winner left before any prepare went out. The others hold accepts that still stand.
+            self._award(keep=accepted)
+        else:
+            self._award()
+
+    def _dismiss_silent(self) -> None:
+        for link in self.in_state(CALLED):
+            self.withdraw(link, "timeout")
+
+    def _rank(self, chosen: Chosen) -> None:
+        if self.leaving:
+            return
+        if chosen.act == "fail":
+            self.leave("failed", self.blame_strategy("failed", chosen.rationale))
+            return
+        self._ranking = [self.links[bidder] for bidder in chosen.bidders]
+        self._award()
+
+    def _award(self, keep: list[Link] | None = None) -> None:
+        kept = {link: link.agreed for link in keep or () if link.agreed}
+        for link in self._ranking:
+            link.agreed = kept.get(link)
+        shares = kept | dict(self._allocate(kept))
+        if self.ontology.divisible(self.agenda.request):
+            left = self._left(shares)
+            self._shortfall = f"; {spell(left)} of the requested quantity found no supplier" if left else ""
+            if left and not self.rules.allow_partial:
+                shares = {}
+        for link, terms in shares.items():
+            if link not in kept:
+                assert link.offer is not None
+                link.agreed = terms
+                self.send(link, Accept(link.offer.id, terms))
+        if shares:
+            self.commit.begin(list(shares))
+            return
+        self._reject_rest()
+        if self._deferred:
+            self.report("deferred", f"{self.setup.me} needs approval: {self._deferred.cause}")
+        else:
+            self.end_without_deal(
+                "the acceptable proposals fall short"
+                if self._ranking and not self.aborts
+                else "no proposal was acceptable"
+            )
+
+    def _left(self, shares: dict[Link, Terms]) -> Any:
+        left: Any = self.agenda.request[QUANTITY]
+        for terms in shares.values():
+            share: Any = terms[QUANTITY]
+            left = left - share if isinstance(left, int) else EXACT.subtract(left, share)
+        return left
+
+    def _allocate(self, kept: dict[Link, Terms]) -> Iterator[tuple[Link, Terms]]:
+        """Best first, each up to what it offered and what both sides' known authority allows."""
+        divisible = self.ontology.divisible(self.agenda.request)
+        most = (self.rules.max_winners or len(self.links)) if divisible else 1
+        shares = dict(kept)
+        for link in self._ranking:
+            if len(shares) >= most or link.state != PROPOSED or link.offered.expires <= self.now:
+                continue
+            terms = link.offered.terms
+            if divisible:
+                if (share := self._share(link, self._left(shares))) is None:
+                    continue
+                terms = self.ontology.parse({**terms, QUANTITY: share})
+            shares[link] = terms
+            yield link, terms
+
+    def _share(self, link: Link, left: Any) -> object:
+        term = self.ontology.terms[QUANTITY]
+        allowed = Range(max=left) & Range(max=link.offered.terms[QUANTITY])
+        allowed &= self.limits.bounds.get(QUANTITY, Range()) & link.limits.ranges({}).get(QUANTITY, Range())
+        if not term.has_value_in(allowed):
+            return None
+        share = term.value_at(term.indexes_in(allowed)[-1]) if allowed.values is None else max(term.values_in(allowed))
+        return share if share != 0 and share in Range(min=0) else None
+
+    def _reject_rest(self) -> None:
+        for link in self.in_state(AGREED):
+            self.withdraw(link, "cancelled")
+        for link in self.in_state(PROPOSED):
+            assert link.offer is not None
+            self.send(link, Reject("not-chosen", link.offer.id))
+
+
+class Contractor(Respondent):
+    table = TABLE
+
+    def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
+        super().__init__(setup, ontology, notary)
+        self._closes = 0.0
+
+    def check(self, link: Link, move: Move) -> None:
+        match move.content:
+            case Cfp() as call:
+                self.check_call(link, call)
+            case Accept(offer, terms):
+                if link.offer is None or offer != link.offer.id:
+                    raise CheckError("unknown-offer", "it does not name our proposal")
+                self.check_unexpired(link.offered.expires)
+                self.check_offer(link, terms, {}, self.agenda.request)
+                if differing(terms, _shared(self, link.offered.terms)) or _too_many(self, terms, link.offered.terms):
+                    raise CheckError("terms-changed", "it accepts other terms than were offered")
+
+    def receive(self, link: Link, move: Move) -> None:
+        match move.content:
+            case Cfp() as call:
+                self._closes = call.expires
+                self.consider(link, call, divisible=self.ontology.divisible(call.agenda.request))
+            case Accept(_, terms):
+                link.agreed = terms
+                self.give_up_at(link, self.now + self.rules.reply_timeout)
+            case Reject(reason):
+                self.leave("ended", f"{link.peer} rejected the proposal: {reason}")
+            case Defer():
+                self.disarm("reply")
+                self.report("deferred", f"{link.peer} needs approval for the proposal")
+
+    def fixed(self) -> Terms:
+        return _shared(self, self.agenda.request)
+
+    def fault(self, terms: Terms) -> list[str]:
+        return super().fault(terms) + [QUANTITY] * _too_many(self, terms, self.agenda.request)
+
+    def bid(self, link: Link, terms: Terms) -> None:
+        expires = max(self._closes, self.now) + self.rules.offer_ttl
+        link.offer = self.send(link, Propose(terms, expires))
+        self.give_up_at(link, expires)
+
+    def report_work(self, report: WorkReport) -> None:
+        (link,) = self.links.values()
+        if link.state != WORKING:
+            raise CheckError("illegal-move", "there is no committed work here that is still to be reported")
+        self.work[self.setup.me] = report
+        self.send(link, Done(report.detail) if report.done else Failure(report.detail))

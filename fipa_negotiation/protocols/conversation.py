@@ -1,0 +1,80 @@
+"""A party together with its delivery channels: where moves meet signed messages.
+
+The live runtime and replay both go through this class, so the same journal always rebuilds the
+same state.
+"""
+
+from fipa_negotiation.acl.content import UNSEQUENCED, Content, NotUnderstood, Prepare, read_content
+from fipa_negotiation.acl.message import Envelope, Message
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.protocols.catalog import make_party
+from fipa_negotiation.protocols.delivery import Channel, Frame
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.notary import Notary
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.vocabulary import Effect, Event, Start
+from fipa_negotiation.wire import VERSION, digest, dump
+
+
+class Conversation:
+    def __init__(self, setup: Setup, ontology: Ontology, own: Chain) -> None:
+        self.id, self.setup, self.ontology, self.own = setup.conversation, setup, ontology, own
+        self.party = make_party(setup, ontology, Notary(own))
+        self.channels: dict[str, Channel] = {}
+        self._refused: set[str] = set()
+
+    def handle(self, event: Event, now: float) -> list[Effect]:
+        if isinstance(event, Start):
+            self.channels = {peer: Channel(peer, token) for peer, token in event.present.items() if token}
+        return self.party.handle(event, now)
+
+    def deliver(self, message: Message, now: float) -> list[Effect]:
+        """Give the party a message that is next in its sender's chain, or raise and change nothing."""
+        envelope = message.envelope
+        if (envelope.protocol, envelope.ontology) != (self.setup.protocol, self.ontology.reference):
+            raise CheckError("malformed", "it names another protocol or ontology than its conversation")
+        channel = self.channels.get(envelope.sender) or Channel(envelope.sender, message.chain)
+        content = read_content(envelope.performative, envelope.content, self.ontology)
+        move = Move(envelope.sender, envelope.receiver, content, message.id, message.jws, message.chain)
+        move.crossed = envelope.ack < len(channel.sent)
+        if isinstance(content, Prepare):
+            move.chains = channel.chains_at(envelope, message.id)
+        elif isinstance(content, NotUnderstood):
+            if envelope.in_reply_to not in channel.sent or envelope.in_reply_to in self._refused:
+                raise CheckError("stale", "it refuses no move of ours, or one that was refused before")
+            self._refused.add(envelope.in_reply_to)
+        effects = self.party.handle(move, now)
+        self.channels[channel.peer], channel.token = channel, message.chain
+        if envelope.seq:
+            channel.consume(message.id, now)
+        return effects
+
+    def envelope(self, peer: str, content: Content, now: float, in_reply_to: str | None = None) -> Envelope:
+        channel, sequenced = self.channels[peer], content.performative not in UNSEQUENCED
+        return Envelope(
+            v=VERSION,
+            performative=content.performative,
+            sender=self.setup.me,
+            receiver=peer,
+            conversation=self.id,
+            protocol=self.setup.protocol,
+            ontology=self.ontology.reference,
+            seq=len(channel.sent) + 1 if sequenced else 0,
+            ack=len(channel.received),
+            prev=channel.sent[-1] if sequenced and channel.sent else None,
+            in_reply_to=in_reply_to or (channel.received[-1] if channel.received else None),
+            token=self.own.id,
+            time=now,
+            content=dump(content),
+        )
+
+    def sent(self, move: Move, frame: Frame, now: float) -> None:
+        """Stamp a party's move with the message that carries it."""
+        channel = self.channels[move.receiver]
+        move.id, move.jws, move.token = digest(frame.jws), frame.jws, self.own
+        if frame.envelope.seq:
+            channel.send(frame, move.id, now)
+        if isinstance(move.content, Prepare):
+            move.chains = channel.chains_at(frame.envelope, move.id)

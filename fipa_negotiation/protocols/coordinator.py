@@ -1,0 +1,149 @@
+"""The initiator's side of the two-phase commit.
+
+The transaction id is journalled before anyone is asked, and the decision before anyone is told. It
+commits only on a yes from every party, itself included.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fipa_negotiation.acl.content import Ack, Decided, Prepare, Voted
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.party import Commit, Link, Party
+from fipa_negotiation.protocols.questions import CastVotes, Checked, Draw, Drawn, Settle, SignDecision, Signed
+from fipa_negotiation.protocols.table import AGREED
+
+_TIMER = "commit"
+
+
+@dataclass(slots=True)
+class _Branch:
+    """One deal of the transaction."""
+
+    deal: Deal
+    prepare: Move
+    vote: Move | None = None
+
+
+class Coordinator(Commit):
+    def __init__(self, party: Party) -> None:
+        self._party = party
+        self._phase: Literal["idle", "drawing", "voting", "deciding", "settling", "unwinding"] = "idle"
+        self._links: list[Link] = []
+        self._branches: dict[Link, _Branch] = {}
+        self._failed: list[Link] = []
+        self._silent: list[Link] = []
+        self._own: Checked | None = None
+        self._transaction = ""
+
+    @property
+    def busy(self) -> bool:
+        return self._phase != "idle"
+
+    def begin(self, links: list[Link]) -> None:
+        """Commit the agreed terms of all these links, or of none."""
+        self._phase, self._links, self._branches, self._own = "drawing", links, {}, None
+        self._failed, self._silent = [], []
+        self._party.ask(Draw(len(links) + 1), self._prepare)
+
+    def check(self, link: Link, move: Move) -> None:
+        content = move.content
+        assert isinstance(content, Voted | Ack)
+        if content.transaction != self._transaction:
+            raise CheckError("wrong-transaction", "it names another transaction than the one under way")
+        if isinstance(content, Voted):
+            branch = self._branches[link]
+            self._party.notary.check_vote(move, content, branch.deal, branch.prepare)
+
+    def receive(self, link: Link, move: Move) -> None:
+        if isinstance(move.content, Voted):
+            self._branches[link].vote = move
+            if not move.content.yes:
+                self._failed.append(link)
+        self._advance()
+
+    def interrupt(self, link: Link | None) -> None:
+        if link in self._links and self._phase in ("drawing", "voting"):
+            self._failed.append(link)
+        if link in self._links:
+            self._silent.append(link)
+        self._advance()
+
+    def _prepare(self, drawn: Drawn) -> None:
+        party = self._party
+        if self._failed or party.leaving:
+            self._phase = "idle"
+            party.aborted(None, self._failed)
+            return
+        self._phase, self._transaction = "voting", f"{party.setup.conversation}/{drawn.salts[0][:16]}"
+        for link, salt in zip(self._links, drawn.salts[1:], strict=True):
+            assert link.state == AGREED
+            deal = party.make_deal(link, salt)
+            self._branches[link] = _Branch(deal, party.send(link, Prepare(self._transaction, deal.digest, salt)))
+        prepares = [branch.prepare for branch in self._branches.values()]
+        party.ask(CastVotes(self._transaction, self._deals(), prepares), self._own_vote)
+        party.wake(_TIMER, party.now + party.rules.reply_timeout, self._votes_overdue)
+
+    def _deals(self) -> list[Deal]:
+        return [branch.deal for branch in self._branches.values()]
+
+    def _own_vote(self, checked: Checked) -> None:
+        self._own = checked
+        self._advance()
+
+    def _votes_overdue(self) -> None:
+        for link in [link for link in self._links if link.state == "preparing"]:
+            self._party.note_exception("timeout", f"{link.peer} did not vote in time")
+            self.interrupt(link)
+
+    def _advance(self) -> None:
+        party = self._party
+        if self._phase == "voting" and self._own is not None:
+            abort = bool(self._failed or self._own.objection or party.leaving)
+            if abort or all(link.state == "prepared" for link in self._links):
+                self._phase = "deciding"
+                party.disarm(_TIMER)
+                party.ask(SignDecision(self._transaction, not abort, self._deals()), self._announce)
+        elif self._phase == "unwinding":
+            for link in self._links if party.leaving else self._silent:
+                if link.state == "aborting":
+                    party.withdraw(link, party.leaving or "aborted")
+            if not any(link.state == "aborting" for link in self._links):
+                assert self._own is not None
+                self._phase = "idle"
+                party.disarm(_TIMER)
+                party.aborted(self._own.objection, self._failed)
+
+    def _announce(self, signed: Signed) -> None:
+        party = self._party
+        assert self._own is not None
+        self._phase = "settling"
+        for (link, branch), own_vote in zip(self._branches.items(), self._own.votes, strict=True):
+            if signed.commit:
+                assert branch.vote and isinstance(branch.vote.content, Voted)
+                party.send(link, Decided(self._transaction, True, signed.decision, (own_vote,)))
+                their_vote = branch.vote.content.vote
+                party.keep(party.notary.certify(branch.deal, branch.vote, their_vote, own_vote, signed.decision))
+            elif not party.table.final(link.state):
+                party.send(link, Decided(self._transaction, False, signed.decision))
+        if not signed.commit:
+            party.note_abort(self._own.objection, self._failed)
+        settle = Settle(self._transaction, signed.commit, self._deals(), signed.decision)
+        party.settle(settle, lambda: self._settled(signed.commit))
+
+    def _settled(self, commit: bool) -> None:
+        party = self._party
+        if commit:
+            # The links stay open until each acknowledges, and delivery resends the decision till then.
+            self._phase = "idle"
+            party.committed()
+        else:
+            self._phase = "unwinding"
+            party.wake(_TIMER, party.now + party.rules.reply_timeout, self._acks_overdue)
+            self._advance()
+
+    def _acks_overdue(self) -> None:
+        self._silent = list(self._links)
+        self._advance()

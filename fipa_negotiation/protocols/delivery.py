@@ -1,0 +1,90 @@
+"""At-least-once delivery, in order, between us and one peer in one conversation.
+
+Each direction is a hash chain. A move stays here, as the bytes that were signed, until the peer's
+cumulative `ack` covers it.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Literal
+
+from fipa_negotiation.acl.message import Envelope, Message
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.commitment.evidence import Head
+from fipa_negotiation.errors import CheckError
+
+FIRST_RESEND, LONGEST_RESEND = 2.0, 60.0
+RECEIPT_DELAY = 0.5
+WINDOW = 16  # How many moves may wait for one that was lost.
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A signed message on its way out."""
+
+    envelope: Envelope
+    jws: str
+
+
+class Channel:
+    def __init__(self, peer: str, token: Chain) -> None:
+        self.peer, self.token = peer, token
+        self.sent: list[str] = []
+        self.received: list[str] = []
+        self.unacked: deque[Frame] = deque()
+        self.resend_at: float | None = None
+        self.receipt_at: float | None = None
+        self._pause = FIRST_RESEND
+        self._early: dict[int, Message] = {}
+
+    def send(self, frame: Frame, digest: str, now: float) -> None:
+        self.sent.append(digest)
+        self.unacked.append(frame)
+        self.receipt_at = None
+        if self.resend_at is None:
+            self.resend_at = now + self._pause
+
+    def acknowledge(self, ack: int, now: float) -> None:
+        if ack > len(self.sent):
+            raise CheckError("bad-ack", f"'ack' is {ack}, but only {len(self.sent)} moves were sent")
+        if self.unacked and self.unacked[0].envelope.seq <= ack:
+            while self.unacked and self.unacked[0].envelope.seq <= ack:
+                self.unacked.popleft()
+            self._pause = FIRST_RESEND
+            self.resend_at = now + self._pause if self.unacked else None
+
+    def place(self, message: Message) -> Literal["next", "early", "duplicate", "conflict"]:
+        """Where a move falls in the peer's chain. An early one is kept for `take_early`."""
+        seq, count = message.envelope.seq, len(self.received)
+        if seq <= count:
+            return "duplicate" if self.received[seq - 1] == message.id else "conflict"
+        if seq > count + WINDOW:
+            raise CheckError("out-of-sequence", f"'seq' is {seq} where {count + 1} is next")
+        if seq > count + 1:
+            self._early.setdefault(seq, message)
+            return "early"
+        if count and message.envelope.prev != self.received[-1]:
+            raise CheckError("broken-chain", "'prev' is not the hash of the sender's last move")
+        return "next"
+
+    def consume(self, digest: str, now: float) -> None:
+        self.received.append(digest)
+        self.receipt_at = self.receipt_at or now + RECEIPT_DELAY
+
+    def take_early(self) -> Message | None:
+        return self._early.pop(len(self.received) + 1, None) if self._early else None
+
+    def resend(self, now: float) -> list[Frame]:
+        self._pause = min(self._pause * 2, LONGEST_RESEND)
+        self.resend_at = now + self._pause if self.unacked else None
+        return list(self.unacked)
+
+    def chains_at(self, prepare: Envelope, digest: str) -> dict[str, Head]:
+        """Both chains as the sender of a prepare saw them, which is what both votes sign."""
+        answered = self.sent if prepare.sender == self.peer else self.received
+        if prepare.ack == 0:
+            raise CheckError("bad-ack", "a prepare must acknowledge the moves that led to it")
+        return {
+            prepare.sender: Head(prepare.seq, digest),
+            prepare.receiver: Head(prepare.ack, answered[prepare.ack - 1]),
+        }

@@ -1,0 +1,346 @@
+"""What the parties of every protocol share.
+
+A party is a function of its events and their times. It checks a received move completely before it
+changes anything, so `handle` either raises `CheckError` and leaves the party as it was, or returns
+effects. The driver must carry those out in order.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from fipa_negotiation.acl.content import Agenda, Content, Counter, Defer, NotUnderstood, Propose, Role, Withdraw
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.commitment.certificate import Certificate
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.notary import Notary
+from fipa_negotiation.protocols.questions import Objection, Question, Settle
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.table import START, Side, Table
+from fipa_negotiation.protocols.vocabulary import (
+    Answered,
+    Ask,
+    Cancel,
+    Effect,
+    Event,
+    Note,
+    Outcome,
+    Report,
+    Start,
+    Timer,
+    WorkReport,
+)
+
+_OTHER_ROLE: dict[Role | None, Role | None] = {"buyer": "seller", "seller": "buyer", None: None}
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    """Our dealings with one counterparty."""
+
+    peer: str
+    token: Chain | None
+    limits: Limits
+    """What its token shows of its authority."""
+    state: str = START
+    offer: Move | None = None
+    """The live offer, whichever side made it."""
+    agreed: Terms | None = None
+
+    @property
+    def offered(self) -> Propose | Counter:
+        assert self.offer and isinstance(self.offer.content, Propose | Counter)
+        return self.offer.content
+
+
+class Commit(ABC):
+    """A party's side of the two-phase commit."""
+
+    @abstractmethod
+    def check(self, link: Link, move: Move) -> None: ...
+
+    @abstractmethod
+    def receive(self, link: Link, move: Move) -> None: ...
+
+    @abstractmethod
+    def interrupt(self, link: Link | None) -> None:
+        """That link is lost or, with `None`, the party wants to leave."""
+
+    @property
+    @abstractmethod
+    def busy(self) -> bool: ...
+
+    def conflicts(self, link: Link, move: Move) -> bool:
+        """Whether a move is a signed decision that contradicts an earlier one. If so, it has been dealt with."""
+        return False
+
+
+class Party(ABC):
+    table: ClassVar[Table]
+    commit: Commit
+
+    def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
+        self.setup, self.ontology, self.notary, self.rules = setup, ontology, notary, setup.rules
+        self.side: Side = "initiator" if setup.counterparties else "responder"
+        self.their_side: Side = "responder" if setup.counterparties else "initiator"
+        self.limits = Limits.of(ontology, setup.scope, setup.bounds)
+        self.agenda = Agenda("", setup.request, setup.role)
+        self.links: dict[str, Link] = {}
+        self.certificates: list[Certificate] = []
+        self.work: dict[str, WorkReport] = {}
+        self.result: Report | None = None
+        self.leaving: str | None = None
+        self.rounds = self.aborts = 0
+        self.abort_cause = ""
+        self.now = 0.0
+        self.questions: dict[int, tuple[Question, Callable[[Any], None]]] = {}
+        self._asked = 0
+        self._timers: dict[str, tuple[float, Callable[[], None]]] = {}
+        self._effects: list[Effect] = []
+
+    @property
+    def wake_at(self) -> float | None:
+        return min((at for at, _ in self._timers.values()), default=None)
+
+    @property
+    def over(self) -> bool:
+        """No move can follow, and nothing is left to settle."""
+        if self.result is None or self.commit.busy:
+            return False
+        return all(link.state == START or self.table.final(link.state) for link in self.links.values())
+
+    def handle(self, event: Event, now: float) -> list[Effect]:
+        self.now, self._effects = now, []
+        match event:
+            case Move():
+                self._receive(event)
+            case Answered(number, answer):
+                self.questions.pop(number)[1](answer)
+            case Timer():
+                while (due := self.wake_at) is not None and due <= now:
+                    self._timers.pop(min(self._timers, key=lambda name: self._timers[name][0]))[1]()
+            case Start(present, absent):
+                self.links = {peer: self._link(peer, token) for peer, token in present.items()}
+                for peer, cause in absent.items():
+                    self.note_exception("absent", f"{peer} {cause}")
+                if present:
+                    self.open()
+                else:
+                    self.end_without_deal("; ".join(f"{peer} {cause}" for peer, cause in absent.items()))
+            case Cancel(reason):
+                self.leave(reason)
+            case WorkReport():
+                self.report_work(event)
+        return self._effects
+
+    def open(self) -> None:
+        """Make the initiator's first move."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def check(self, link: Link, move: Move) -> None:
+        """Raise if a move that the table allows is wrong all the same. Change nothing."""
+
+    @abstractmethod
+    def receive(self, link: Link, move: Move) -> None: ...
+
+    @abstractmethod
+    def lost(self, link: Link, reason: str) -> None:
+        """The counterparty withdrew, or could not follow us."""
+
+    def committed(self) -> None:
+        self.report("committed", "every party voted yes")
+
+    @abstractmethod
+    def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
+        """A commit was rolled back everywhere. `objection` is our own, and `failed` did not vote yes."""
+
+    def report_work(self, report: WorkReport) -> None:
+        raise CheckError("illegal-move", "only the winner of a contract net reports work")
+
+    def send(self, link: Link, content: Content) -> Move:
+        try:
+            link.state = self.table.advance(link.state, self.side, content.act)
+        except CheckError as error:
+            raise RuntimeError(f"our own move is illegal: {error}") from None
+        move = Move(self.setup.me, link.peer, content)
+        self._effects.append(move)
+        return move
+
+    def emit(self, effect: Effect) -> None:
+        self._effects.append(effect)
+
+    def ask(self, question: Question, then: Callable[[Any], None]) -> None:
+        self._asked += 1
+        self.questions[self._asked] = question, then
+        self._effects.append(Ask(self._asked, question))
+
+    def wake(self, name: str, at: float, then: Callable[[], None]) -> None:
+        self._timers[name] = at, then
+
+    def disarm(self, *names: str) -> None:
+        for name in names:
+            self._timers.pop(name, None)
+
+    def report(self, outcome: Outcome, reason: str) -> None:
+        if self.result is None or self.result.outcome not in ("committed", outcome):
+            self.result = Report(outcome, reason)
+            self._effects.append(self.result)
+
+    def end_without_deal(self, reason: str) -> None:
+        if self.aborts:
+            self.report("aborted", f"a commit was aborted ({self.abort_cause}), and then {reason}")
+        else:
+            self.report("no-deal", reason)
+
+    def note_exception(self, code: str, cause: str, detail: str | None = None) -> None:
+        self.emit(Note("exception", {"code": code, "cause": cause}, {"detail": detail} if detail else None))
+
+    def blame_strategy(self, cause: str, detail: str | None = None) -> str:
+        """Name the strategy. What it said or offered stays private, since it may give away a bound."""
+        self.note_exception("strategy-failed", cause := f"strategy {self.setup.strategy} {cause}", detail)
+        return cause
+
+    def note_review(self, objection: Objection, terms: Terms | None) -> None:
+        private = {"cause": objection.cause, "terms": spell_terms(terms or {})}
+        self.emit(Note("review", {"code": objection.code}, private))
+
+    def note_abort(self, objection: Objection | None, failed: list[Link]) -> None:
+        self.aborts += 1
+        voters = [self.setup.me] * bool(objection) + [link.peer for link in dict.fromkeys(failed)]
+        self.abort_cause = f"no yes vote from {', '.join(voters)}" if voters else "the initiator called it off"
+        detail = f"[{objection.code}] {objection.cause}" if objection else None
+        self.note_exception("aborted", f"a commit was aborted: {self.abort_cause}", detail)
+
+    def settle(self, settle: Settle, then: Callable[[], None]) -> None:
+        """Run phase two on our own side. It is never given up, but the outcome does not wait for it long."""
+
+        def overdue() -> None:
+            cause = "the decision stands, but one of our own systems has not confirmed it"
+            self.note_review(Objection("unconfirmed", cause), None)
+            self.report("committed" if settle.commit else "aborted", cause)
+
+        def settled(_: object) -> None:
+            self.disarm("settle")
+            then()
+
+        self.wake("settle", self.now + self.rules.reply_timeout, overdue)
+        self.ask(settle, settled)
+
+    def keep(self, certificate: Certificate) -> None:
+        self.certificates.append(certificate)
+        self.emit(Note("certificate", certificate.describe()))
+
+    def defer(self, link: Link, objection: Objection, terms: Terms | None, about: list[str]) -> float:
+        self.note_review(objection, terms)
+        self.send(link, Defer(until := self.now + self.rules.defer_for, tuple(about)))
+        return until
+
+    def withdraw(self, link: Link, reason: str) -> None:
+        if self.table.allows(link.state, self.side, "withdraw"):
+            self.send(link, Withdraw(reason))
+
+    def leave(self, reason: str, explanation: str = "") -> None:
+        """Withdraw from everyone. A commit under way is settled first, and may still end in a deal."""
+        self.leaving = self.leaving or reason
+        if self.commit.busy:
+            self.commit.interrupt(None)
+        if not self.commit.busy:
+            self._timers.clear()
+            for link in self.links.values():
+                self.withdraw(link, reason)
+            self.end_without_deal(explanation or f"{self.setup.me} withdrew: {reason}")
+
+    def own_request(self) -> Terms:
+        return self.agenda.request if self.side == "initiator" else {}
+
+    def their_request(self) -> Terms:
+        return {} if self.side == "initiator" else self.agenda.request
+
+    def make_deal(self, link: Link, salt: str) -> Deal:
+        assert link.agreed is not None
+        first, second = (self.setup.me, link.peer) if self.side == "initiator" else (link.peer, self.setup.me)
+        parties = {first: self.agenda.role, second: _OTHER_ROLE[self.agenda.role]}
+        setup = self.setup
+        return Deal(setup.conversation, setup.protocol, self.ontology, parties, link.agreed, self.agenda.request, salt)
+
+    def check_agenda(self, agenda: Agenda | None) -> Agenda:
+        if agenda is None:
+            raise CheckError("malformed", "the opening message has no agenda")
+        if agenda.role is not None and agenda.role == self.setup.role:
+            raise CheckError("wrong-role", f"both parties are {agenda.role}s")
+        return agenda
+
+    def check_unexpired(self, expires: float) -> None:
+        if expires <= self.now:
+            raise CheckError("expired", "it has expired", "Allow more time, and check both clocks.")
+
+    def check_offer(self, link: Link, terms: Terms, fixed: Terms, their_request: Terms) -> None:
+        if missing := self.ontology.missing(terms):
+            raise CheckError("incomplete-offer", f"the offer lacks {', '.join(missing)}", "Give every term.")
+        if changed := differing(terms, fixed):
+            raise CheckError("request-changed", f"the offer changes {', '.join(changed)}, which the request fixes")
+        if beyond := link.limits.exceeded(terms, their_request):
+            raise CheckError("beyond-authority", f"the sender's token does not allow this {', '.join(beyond)}")
+
+    def _link(self, peer: str, token: Chain | None) -> Link:
+        return Link(peer, token, token.public_limits(self.ontology) if token else Limits(self.ontology, None, {}))
+
+    def _receive(self, move: Move) -> None:
+        content = move.content
+        if (link := self.links.get(move.sender)) is None:
+            if self.links or self.side == "initiator":
+                raise CheckError("not-invited", f"{move.sender} is not a party to this conversation")
+            link = self._link(move.sender, move.token)
+        if isinstance(content, NotUnderstood):
+            self._not_understood(link, content)
+            return
+        if self.commit.conflicts(link, move):
+            return
+        target = self._target(link, move)
+        in_commit = content.performative in ("commit", "status")
+        pinned = link.token, link.limits
+        try:
+            if move.token and move.token is not link.token:  # It has renewed its token.
+                link.token, link.limits = move.token, move.token.public_limits(self.ontology)
+            (self.commit.check if in_commit else self.check)(link, move)
+        except CheckError:
+            link.token, link.limits = pinned
+            raise
+        link.state, self.links[link.peer] = target, link
+        if isinstance(content, Withdraw):
+            self._lose(link, f"{link.peer} withdrew: {content.reason}")
+        else:
+            (self.commit.receive if in_commit else self.receive)(link, move)
+
+    def _target(self, link: Link, move: Move) -> str:
+        try:
+            return self.table.advance(link.state, self.their_side, move.content.act)
+        except CheckError:
+            if not move.crossed:
+                raise
+            raise CheckError("stale", f"this {move.content.act} crossed a later move of ours") from None
+
+    def _not_understood(self, link: Link, refusal: NotUnderstood) -> None:
+        """They refused a move that we count as made. The two states differ, so the link cannot go on."""
+        if self.table.final(link.state):
+            return
+        reason = f"{link.peer} refused our move: [{refusal.code}] {refusal.cause}"
+        self.note_exception("not-understood", reason)
+        self.withdraw(link, "not-understood")
+        self._lose(link, reason)
+
+    def _lose(self, link: Link, reason: str) -> None:
+        self.lost(link, reason)
+        if self.commit.busy:
+            self.commit.interrupt(link)
+
+
+def differing(terms: Terms, fixed: Mapping[str, object]) -> list[str]:
+    return [name for name, value in fixed.items() if terms.get(name) != value]

@@ -1,0 +1,145 @@
+"""The slow or outside work that a party asks its driver for, and the answers.
+
+The driver answers every question exactly once, and journals the answer before it acts on anything
+that follows from it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import ClassVar, Literal
+
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.ontology.values import Reason, Terms
+from fipa_negotiation.preferences.history import Bid, Step
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.wire import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen(Record):
+    """A strategy's choice, well formed but not yet held against its authority. `fail` means it gave none."""
+
+    act: Literal["offer", "accept", "reject", "withdraw", "rank", "fail"]
+    terms: Terms | None = None
+    reasons: tuple[Reason, ...] = ()
+    bidders: tuple[str, ...] = ()
+    utility: float | None = None
+    threshold: float | None = None
+    rationale: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Drawn(Record):
+    salts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Objection(Record):
+    """Why a party's own side says no. With `review`, a person could still say yes."""
+
+    code: str
+    cause: str
+    review: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Checked(Record):
+    """One signed vote for each deal, where votes were asked for: all yes unless there is an objection."""
+
+    votes: tuple[str, ...] = ()
+    objection: Objection | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Signed(Record):
+    commit: bool
+    decision: str
+
+
+@dataclass(frozen=True, slots=True)
+class Settled(Record):
+    participants: tuple[str, ...] = ()
+
+
+Answer = Chosen | Drawn | Checked | Signed | Settled
+
+
+class Question:
+    __slots__ = ()
+    answer: ClassVar[type[Answer]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForStrategy(Question):
+    answer = Chosen
+    limits: Limits
+    request: Terms
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TakeTurn(ForStrategy):
+    initiator: bool
+    their_limits: Limits
+    offer: Terms | None
+    history: Sequence[Step]
+    round: int
+    time: float
+    last: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MakeBid(ForStrategy):
+    buyer: str
+    divisible: bool
+    reserve: Terms | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RankBids(ForStrategy):
+    bids: Sequence[Bid]
+
+
+@dataclass(frozen=True, slots=True)
+class Draw(Question):
+    """Random salts of 128 bits."""
+
+    answer = Drawn
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class CheckBudget(Question):
+    answer = Checked
+    amount: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class CastVotes(Question):
+    """Ask compliance, the approver and the participants. Whatever they say, a `Settle` follows."""
+
+    answer = Checked
+    transaction: str
+    deals: Sequence[Deal]
+    prepares: Sequence[Move]
+    """The prepare for each deal, whose `chains` its vote signs."""
+
+
+@dataclass(frozen=True, slots=True)
+class SignDecision(Question):
+    answer = Signed
+    transaction: str
+    commit: bool
+    deals: Sequence[Deal]
+
+
+@dataclass(frozen=True, slots=True)
+class Settle(Question):
+    """Phase two, for the party's own side. `decision` is `None` only where no yes vote was sent."""
+
+    answer = Settled
+    transaction: str
+    commit: bool
+    deals: Sequence[Deal]
+    decision: str | None

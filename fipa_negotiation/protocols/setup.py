@@ -1,0 +1,42 @@
+"""All that a party knows when its conversation opens. It is journalled, so that replay starts from the same."""
+
+from dataclasses import dataclass, field
+
+from fipa_negotiation.acl.content import Disclosure, Role
+from fipa_negotiation.authority.limits import Bound
+from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.wire import Record
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rules(Record):
+    """Times are in seconds."""
+
+    rounds: int | None = None
+    seconds: float | None = None
+    review_after_rounds: int | None = None
+    offer_ttl: float = 60
+    reply_timeout: float = 30
+    defer_for: float = 3 * 86400
+    max_aborts: int = 3
+    max_winners: int | None = None
+    allow_partial: bool = True
+    disclosure: Disclosure = "price-setter"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Setup(Record):
+    conversation: str
+    protocol: str
+    me: str
+    role: Role | None = None
+    rules: Rules = Rules()
+    scope: tuple[str, ...] | None = None
+    bounds: tuple[dict[str, Bound], ...] = ()
+    strategy: str = ""
+    """Its name, for the record."""
+    context: str | None = None
+    counterparties: tuple[str, ...] = ()
+    """This and the rest are the initiator's alone."""
+    request: Terms = field(default_factory=dict)
+    reserve: Terms | None = None

@@ -1,0 +1,1 @@
+"""Drives the protocol core against real clocks, disks and servers."""

@@ -1,0 +1,239 @@
+"""Runs one conversation: journals each event, carries out the party's effects, and keeps its timers."""
+
+import logging
+
+from fipa_negotiation.acl.content import Receipt, Status
+from fipa_negotiation.acl.message import Message
+from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.protocols.conversation import Conversation
+from fipa_negotiation.protocols.delivery import Channel
+from fipa_negotiation.protocols.events import LocalEvent, describe_event
+from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.questions import Answer, Settled
+from fipa_negotiation.protocols.vocabulary import Answered, Ask, Effect, Note, Report, Start, Timer
+from fipa_negotiation.runtime.outbox import Outbox
+from fipa_negotiation.runtime.refusals import Refusals
+from fipa_negotiation.runtime.result import Result, utility_of
+from fipa_negotiation.store.entry import Draft, Kind
+from fipa_negotiation.wire import Json, dump, printable
+
+logger = logging.getLogger("fipa_negotiation")
+
+HELLO_TIMEOUT, HELLO_RESEND = 10.0, 1.0
+LINGER = 300.0  # How long the last moves of a finished conversation are resent. A decision is resent for good.
+
+
+class Clerk:
+    def __init__(
+        self, conversation: Conversation, preferences: Preferences, outbox: Outbox, refusals: Refusals
+    ) -> None:
+        self.conversation, self._party = conversation, conversation.party
+        self._preferences, self._outbox, self._refusals = preferences, outbox, refusals
+        self.awaited: set[str] = set()
+        """The counterparties whose hello has not come."""
+        self.hints: dict[str, str] = {}
+        self.closed = False
+        self._present: dict[str, Chain] = {}
+        self._hello_at = self._hellos_end = 0.0
+        self._linger_until: float | None = None
+
+    @property
+    def wake_at(self) -> float | None:
+        if self.awaited:
+            return min(self._hello_at, self._hellos_end)
+        times = [self._party.wake_at, self._linger_until]
+        for channel in self.conversation.channels.values():
+            times += channel.resend_at, channel.receipt_at
+        return min((at for at in times if at is not None), default=None)
+
+    def begin(self, now: float) -> None:
+        setup = self.conversation.setup
+        public = {"protocol": setup.protocol, "ontology": self.conversation.ontology.reference}
+        self.record("opened", now, data=public, private=dump(setup))
+
+    def greet(self, known: dict[str, Chain | None], now: float) -> None:
+        """Say hello to each counterparty whose chain we lack, and start once all have answered."""
+        self.awaited = set(known)
+        self._hello_at = now + HELLO_RESEND
+        self._hellos_end = now + min(HELLO_TIMEOUT, self._party.rules.reply_timeout)
+        for peer, chain in known.items():
+            if chain is None or self._uncovered(chain):
+                self.record("hello", now, jws=self._outbox.hello(peer, now).jws)
+            else:
+                self.arrived(chain, now)
+
+    def arrived(self, chain: Chain, now: float) -> None:
+        if cause := self._uncovered(chain):
+            self.give_up(chain.agent, f"cannot take part: {cause}", now)
+        else:
+            self._present[chain.agent] = chain
+            self.give_up(chain.agent, "", now)
+
+    def give_up(self, peer: str, cause: str, now: float) -> None:
+        """Stop waiting for one hello."""
+        self.awaited.remove(peer)
+        self.hints[peer] = cause
+        if not self.awaited:
+            order = self.conversation.setup.counterparties
+            present = {peer: self._present[peer] for peer in order if peer in self._present}
+            self.event(Start(present, {peer: self.hints[peer] for peer in order if peer not in present}), now)
+
+    def event(self, event: LocalEvent, now: float) -> None:
+        effects = self.conversation.handle(event, now)
+        self.awaited.clear()
+        self.record("event", now, data=describe_event(event))
+        self._apply(effects, now)
+
+    def answer(self, number: int, answer: Answer, now: float) -> None:
+        confirmed = {"confirmed_by": list(answer.participants)} if isinstance(answer, Settled) else {}
+        question = type(self._party.questions[number][0]).__name__
+        self.record("answer", now, data={"number": number, "to": question} | confirmed, private=dump(answer))
+        self._apply(self.conversation.handle(Answered(number, answer), now), now)
+
+    def open_with(self, message: Message, now: float) -> None:
+        """Take the message that opens a conversation of someone else's, or raise and leave no trace of it."""
+        effects = self.conversation.deliver(message, now)
+        self.begin(now)
+        self.record("received", now, jws=message.jws)
+        self._apply(effects, now)
+
+    def receive(self, message: Message, channel: Channel, now: float) -> None:
+        envelope = message.envelope
+        channel.acknowledge(envelope.ack, now)
+        if envelope.performative == Status.performative and self._party.side == "initiator":
+            self._outbox.output.frames += channel.unacked
+        elif envelope.seq:
+            following: Message | None = message
+            while following and self._in_sequence(following, channel, now):
+                self._deliver(following, channel, now)
+                following = channel.take_early()
+        elif envelope.performative != Receipt.performative:
+            self._deliver(message, channel, now)
+
+    def catch_up(self, now: float) -> None:
+        """Fire the party's timer if it is due, so that nothing late can win by outrunning it."""
+        if (due := self._party.wake_at) is not None and due <= now:
+            self.event(Timer(), now)
+
+    def wake(self, now: float) -> None:
+        for peer in sorted(self.awaited) if now >= self._hellos_end else ():
+            silent = "did not answer our hello: it is offline, or does not trust our principal"
+            self.give_up(peer, self.hints.get(peer, silent), now)
+        if self.awaited and now >= self._hello_at:
+            self._hello_at = now + 2 * HELLO_RESEND
+            for peer in sorted(self.awaited):
+                self._outbox.hello(peer, now)
+        for channel in self.conversation.channels.values():
+            if channel.resend_at is not None and channel.resend_at <= now:
+                self._outbox.hello(channel.peer, now)  # It may have restarted, and forgotten our token.
+                self._outbox.output.frames += channel.resend(now)
+            if channel.receipt_at is not None and channel.receipt_at <= now:
+                self._send_receipt(channel, now)
+
+    def tidy(self, now: float) -> None:
+        """Close the conversation once it is over and the other sides know."""
+        if self.closed or not self._party.over:
+            return
+        channels = self.conversation.channels.values()
+        for channel in channels:
+            if channel.receipt_at is not None:
+                self._send_receipt(channel, now)
+        unacked = [frame.envelope for channel in channels for frame in channel.unacked]
+        if any(envelope.content.get("phase") == "decision" for envelope in unacked):
+            return
+        self._linger_until = self._linger_until or now + LINGER
+        if not unacked or now >= self._linger_until:
+            self.close(now)
+
+    def close(self, now: float) -> None:
+        received = {peer: len(channel.received) for peer, channel in self.conversation.channels.items()}
+        self.closed = True
+        self.record("closed", now, data={"received": received})
+        self._outbox.checkpoint(now)
+        self._outbox.output.closed.append(self.conversation)
+
+    def fail(self, error: Exception, now: float) -> None:
+        """End this conversation alone, after a fault of our own. Nothing that was promised is released."""
+        logger.error("conversation %s failed", self.conversation.id, exc_info=error)
+        cause = printable(f"{type(error).__name__}: {error}")
+        self.record("exception", now, data={"code": "internal-error", "cause": cause})
+        if self._party.result is None:
+            outcome = Report("in-doubt" if self._party.commit.busy else "no-deal", f"the conversation failed: {cause}")
+            self._report(outcome, now)
+        if self._party.commit.busy:
+            self.record("review", now, data={"code": "in-doubt"})
+        self.close(now)
+
+    def record(
+        self, kind: Kind, now: float, *, jws: str | None = None, data: Json | None = None, private: Json | None = None
+    ) -> None:
+        self._outbox.record(Draft(kind, now, self.conversation.id, jws, data, private))
+
+    def _uncovered(self, chain: Chain) -> str | None:
+        try:
+            chain.check_covers(self.conversation.ontology, self.conversation.id)
+            chain.public_limits(self.conversation.ontology)
+        except CheckError as error:
+            return error.cause
+        return None
+
+    def _in_sequence(self, message: Message, channel: Channel, now: float) -> bool:
+        place, seq = channel.place(message), message.envelope.seq
+        if place == "duplicate":
+            raise CheckError("replayed", f"move {seq} has been received before")
+        if place == "conflict":
+            cause = f"{channel.peer} signed two different moves with 'seq' {seq}"
+            if self._refusals.authentic(message, CheckError("equivocation", cause), now, ack=len(channel.received)):
+                evidence = {"evidence": [message.jws], "contradicts": channel.received[seq - 1]}
+                self.record("misconduct", now, data={"code": "equivocation", "cause": cause} | evidence)
+        return place == "next"
+
+    def _deliver(self, message: Message, channel: Channel, now: float) -> None:
+        try:
+            effects = self.conversation.deliver(message, now)
+        except CheckError as error:
+            uses_seq = message.envelope.seq > 0
+            ack = len(channel.received) + uses_seq
+            if self._refusals.authentic(message, error, now, ack=ack, uses_seq=uses_seq) and uses_seq:
+                channel.consume(message.id, now)
+                channel.receipt_at = None
+            return
+        self.record("received", now, jws=message.jws)
+        self._apply(effects, now)
+
+    def _apply(self, effects: list[Effect], now: float) -> None:
+        for effect in effects:
+            match effect:
+                case Move():
+                    frame = self._outbox.send(self.conversation.envelope(effect.receiver, effect.content, now))
+                    self.conversation.sent(effect, frame, now)
+                    self.record("sent", now, jws=frame.jws)
+                case Ask():
+                    self._outbox.output.asks.append((self.conversation, effect))
+                case Note(kind, data, private):
+                    self.record(kind, now, data=data, private=private)
+                case Report():
+                    self._report(effect, now)
+
+    def _report(self, report: Report, now: float) -> None:
+        deals = tuple(certificate.deal for certificate in self._party.certificates)
+        result = Result(
+            conversation=self.conversation.id,
+            protocol=self.conversation.setup.protocol,
+            outcome=report.outcome,
+            reason=report.reason,
+            deals=deals,
+            certificates=tuple(certificate.describe() for certificate in self._party.certificates),
+            utility=utility_of(deals, self._preferences),
+            rounds=self._party.rounds,
+        )
+        # A reason may mention what is left of a budget.
+        private = {"reason": report.reason, "utility": result.utility}
+        self.record("outcome", now, data={"outcome": report.outcome}, private=private)
+        self._outbox.output.results.append(result)
+
+    def _send_receipt(self, channel: Channel, now: float) -> None:
+        channel.receipt_at = None
+        self._outbox.send(self.conversation.envelope(channel.peer, Receipt(), now))

@@ -1,0 +1,38 @@
+"""A bus inside one process. Messages are still signed, verified and journalled; only the server is missing."""
+
+import asyncio
+
+from fipa_negotiation.protocols.delivery import Frame
+from fipa_negotiation.runtime.actor import Actor
+from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.negotiator import Negotiator
+
+
+class MemoryBus:
+    def __init__(self) -> None:
+        self.actors: dict[str, Actor] = {}
+
+    def send(self, frame: Frame) -> None:
+        asyncio.get_running_loop().call_soon(self._deliver, frame)
+
+    def _deliver(self, frame: Frame) -> None:
+        sender, receiver = frame.envelope.sender, frame.envelope.receiver
+        if receiver in self.actors:
+            self.actors[receiver].receive(frame.jws, sender)
+        elif sender in self.actors:
+            self.actors[sender].bounced(receiver, "not on this bus")
+
+
+class MemoryAgent(Negotiator):
+    def __init__(self, config: AgentConfig, bus: MemoryBus) -> None:
+        super().__init__(config)
+        self.jid, self._bus = config.jid, bus
+
+    async def start(self) -> None:
+        self._bus.actors[self.jid] = self._attach(self._bus)
+
+    async def stop(self) -> None:
+        try:
+            await self._detach()
+        finally:
+            self._bus.actors.pop(self.jid, None)

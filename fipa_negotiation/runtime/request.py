@@ -1,0 +1,75 @@
+"""Checks what an initiator asks for, before anything is sent."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.ontology.spec import read_terms
+from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.protocols.catalog import PROTOCOLS
+from fipa_negotiation.wire import JID_PATTERN
+
+
+def read_jid(raw: object, place: Place) -> str:
+    jid = unicodedata.normalize("NFC", str(raw).strip()).partition("/")[0].lower()
+    if not re.fullmatch(JID_PATTERN, jid):
+        raise place.error("bad-value", f"{brief(raw)} is not a JID", "Write it like buyer@example.org.")
+    return jid
+
+
+def read_counterparties(raw: Iterable[object], me: str, protocol: str, place: Place) -> tuple[str, ...]:
+    jids = tuple(read_jid(jid, place) for jid in raw)
+    if not jids or len(set(jids)) < len(jids) or me in jids:
+        raise place.error("bad-value", "they are missing, repeat, or include this agent", "List each other agent once.")
+    if protocol == "alternating-offers" and len(jids) > 1:
+        fix = "Negotiate with each in turn, or use contract-net."
+        raise place.error("bad-value", "alternating-offers is between two parties", fix)
+    return jids
+
+
+def read_protocol(name: str, place: Place) -> str:
+    if name not in PROTOCOLS:
+        raise place.error("bad-value", f"{brief(name)} is not a protocol", suggest(str(name), PROTOCOLS))
+    return name
+
+
+def read_request(raw: Mapping[str, object], protocol: str, limits: Limits, place: Place) -> Terms:
+    ontology = limits.ontology
+    request = read_terms(ontology, raw, place)
+    for name in limits.out_of_bounds(request):
+        cause = f"the request for {name} is outside the initiator's own bounds"
+        raise place.at(name).error("beyond-authority", cause, "Change the request, or widen its authority.")
+    unfixed = ontology.missing(ontology.with_defaults(request))
+    if protocol == "vickrey":
+        if ontology.price is None or ontology.price.name in request:
+            fix = "Give the ontology one money term, or a `value`, and leave that term out of the request."
+            raise place.error("bad-value", "a Vickrey RFQ needs a price for bidders to name", fix)
+        unfixed = [name for name in unfixed if name != ontology.price.name]
+    elif protocol == "alternating-offers":
+        unfixed = [name for name in unfixed if ontology.terms[name].type == "text"]
+    else:
+        unfixed = []
+    if unfixed:
+        cause = f"under {protocol} nobody can choose a value for {', '.join(unfixed)}"
+        raise place.error("missing-key", cause, "Fix it in `request`, or give it a `default` in the ontology.")
+    return request
+
+
+def read_reserve(raw: object, protocol: str, limits: Limits, place: Place) -> Terms | None:
+    if raw is None:
+        return None
+    if protocol == "alternating-offers" or (price := limits.ontology.price) is None:
+        cause = "a reserve needs contract-net or vickrey, and an ontology with a price"
+        raise place.error("bad-value", cause, "Remove it, and bound the term in `authority` instead.")
+    with place.blame():
+        return limits.ontology.parse({price.name: raw})
+
+
+def check_not_stranded(limits: Limits, request: Terms, place: Place) -> None:
+    for name in limits.stranded(request):
+        cause = f"{name} is not in this party's authority, has no default, and is not in its own request"
+        fix = f"Add `{name}: any` to its authority, or give the term a `default`."
+        raise place.error("beyond-authority", cause, fix)

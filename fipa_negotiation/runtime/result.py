@@ -1,0 +1,35 @@
+"""What a negotiation came to, as one party sees it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.ontology.ontology import QUANTITY
+from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.protocols.vocabulary import Outcome
+from fipa_negotiation.wire import Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    conversation: str
+    protocol: str
+    outcome: Outcome
+    reason: str
+    deals: tuple[Deal, ...]
+    certificates: tuple[Json, ...]
+    """One for each deal, as the JSON that `audit verify` takes."""
+    utility: float | None
+    """The reservation value if there is no deal; `None` for a party with no preferences."""
+    rounds: int
+
+
+def utility_of(deals: tuple[Deal, ...], preferences: Preferences) -> float | None:
+    """Several deals count in proportion to their quantities."""
+    if not preferences.scores:
+        return None
+    if len(deals) < 2:
+        return preferences.utility(deals[0].terms) if deals else preferences.reservation
+    quantities: list[Any] = [deal.terms[QUANTITY] if deal.ontology.divisible(deal.request) else 1 for deal in deals]
+    total = sum(float(n) * preferences.utility(deal.terms) for n, deal in zip(quantities, deals, strict=True))
+    return round(total / float(sum(quantities)), 12)

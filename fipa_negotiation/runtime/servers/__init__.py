@@ -1,0 +1,1 @@
+"""Throw-away XMPP servers on loopback."""

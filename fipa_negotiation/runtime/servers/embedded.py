@@ -1,0 +1,35 @@
+"""Runs pyjabber on loopback only, as a script in the folder that holds its certificate.
+
+Its defaults would also bind the LAN address, open an admin site, and use a CA whose key is public.
+"""
+
+import asyncio
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+
+async def serve(port: int) -> None:
+    import pyjabber.server
+    from loguru import logger
+
+    logger.remove()
+    logger.add(sys.stderr, level="ERROR")
+    pyjabber.server.setup_query_local_ip = lambda: None
+    pyjabber.server.ProcessPoolExecutor = ThreadPoolExecutor  # bcrypt needs no processes of its own.
+    parameters = pyjabber.Parameters(
+        host="localhost",
+        client_port=port,
+        server_port=0,
+        database_in_memory=True,
+        cert_path=os.getcwd(),
+        connection_timeout=3600,
+    )
+    server = pyjabber.Server(parameters)
+    server._host = "127.0.0.1"  # Whatever `localhost` resolves to.
+    server._http_server = None
+    await server.start()
+
+
+if __name__ == "__main__":
+    asyncio.run(serve(int(sys.argv[1])))

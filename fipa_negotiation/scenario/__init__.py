@@ -1,0 +1,1 @@
+"""Loads and runs scenarios and agent configurations."""

@@ -1,0 +1,130 @@
+"""Reads a scenario, and finds every mistake that can be found before anything starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fipa_negotiation.authority.issue import Grant
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.authority.spec import apply_spec
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import read_document
+from fipa_negotiation.errors import suggest
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Terms, Value
+from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.runtime import request as requests
+from fipa_negotiation.scenario.profile import ProfileDraft, build_profile, find_ontology
+from fipa_negotiation.scenario.spec import PartySpec, ScenarioSpec
+from fipa_negotiation.scenario.workspace import locate
+from fipa_negotiation.signing.keys import PublicKey
+
+ScenarioSource = str | Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Party:
+    spec: PartySpec
+    place: Place
+    draft: ProfileDraft
+
+    def grant(self, agent: str, key: PublicKey, not_before: int = 0, expires: int = 0) -> Grant:
+        ontology = self.draft.profile.ontology
+        blank = Grant(agent=agent, key=key, ontologies=(ontology.name,), not_before=not_before, expires=expires)
+        return apply_spec(blank, self.spec, [ontology], self.place)
+
+    def limits(self) -> Limits:
+        grant = self.grant(self.spec.name, PublicKey(b""))
+        return Limits.of(self.draft.profile.ontology, grant.terms, [grant.sealed, grant.public])
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    protocol: str
+    seed: int
+    parties: dict[str, Party]
+    initiator: str
+    request: Terms
+    reserve: Value | None
+
+
+def load_scenario(source: ScenarioSource) -> Scenario:
+    if isinstance(source, Mapping):
+        return build_scenario(dict(source), Place())
+    return build_scenario(*read_document(locate(source, "scenarios")))
+
+
+def build_scenario(data: object, place: Place) -> Scenario:
+    spec = ScenarioSpec.parse(data, place)
+    ontology = find_ontology(spec.ontology, place.at("ontology"))
+    parties: dict[str, Party] = {}
+    for index, party in enumerate(spec.parties):
+        here = place.at("parties", index)
+        if party.name in parties:
+            raise here.at("name").error("bad-value", f"two parties are called {party.name!r}", "Rename one.")
+        parties[party.name] = Party(party, here, build_profile(party.name, party, spec, spec.deadline, ontology, here))
+    contexts = {name for party in parties.values() for name in party.draft.profile.preferences.contexts}
+    if spec.context is not None and spec.context not in contexts:
+        cause = f"no party has a context called {spec.context!r}"
+        raise place.at("context").error("unknown-context", cause, suggest(spec.context, sorted(contexts)))
+    initiator = _find_initiator(spec, list(parties.values()), place)
+    if spec.request is not None and initiator.spec.request is not None:
+        raise initiator.place.at("request").error("bad-value", "the request is given twice", "Keep one.")
+    where = (place if initiator.spec.request is None else initiator.place).at("request")
+    limits = initiator.limits()
+    request = requests.read_request(spec.request or initiator.spec.request or {}, spec.protocol, limits, where)
+    reserve = requests.read_reserve(initiator.spec.reserve, spec.protocol, limits, initiator.place.at("reserve"))
+    for member in parties.values():
+        _check_party(member, member is initiator, spec.protocol, ontology, request)
+    name = spec.name or (place.file.stem if place.file else "scenario")
+    price = next(iter(reserve.values())) if reserve else None
+    return Scenario(name, spec.protocol, spec.seed or 0, parties, initiator.spec.name, request, price)
+
+
+def _find_initiator(spec: ScenarioSpec, parties: list[Party], place: Place) -> Party:
+    """The first party opens a bargain. The buyer sends a call."""
+    initiator = parties[0]
+    if spec.protocol != "alternating-offers":
+        initiator = next((party for party in parties if party.spec.role == "buyer"), initiator)
+        if initiator.spec.role == "seller":
+            raise initiator.place.at("role").error("bad-value", "no party is the buyer", "Give one `role: buyer`.")
+    elif len(parties) > 2:
+        fix = "Keep two, or use contract-net for several sellers."
+        raise place.at("parties").error("bad-value", "alternating-offers is between two parties", fix)
+    for party in parties:
+        if party is not initiator and party.spec.role and party.spec.role == initiator.spec.role:
+            cause = f"{initiator.spec.name} is a {party.spec.role} too"
+            raise party.place.at("role").error("bad-value", cause, "Put the two on opposite sides.")
+    return initiator
+
+
+def _check_party(party: Party, initiator: bool, protocol: str, ontology: Ontology, request: Terms) -> None:
+    spec, place, strategies = party.spec, party.place, party.draft.profile.strategies
+    requests.check_not_stranded(party.limits(), request if initiator else {}, place.at("authority"))
+    method = METHODS[protocol][not initiator]
+    if method == "decide" and method not in strategies:
+        raise place.at("preferences").error("missing-key", "a bargainer needs preferences", "Add `preferences`.")
+    usable = {"reserve": initiator, "request": initiator, "quote": method == "bid", "cost": method == "bid"}
+    usable["strategy"] = spec.strategy is not None and method is not None and _provides(party, method)
+    for key, used in usable.items():
+        if getattr(spec, key) is not None and not used:
+            cause = f"it has no effect for the {'initiator' if initiator else 'responder'} of {protocol}"
+            hint = f", or name one with a `{method}` method" if key == "strategy" and method else ""
+            raise place.at(key).error("bad-value", cause, f"Remove it{hint}.")
+    if spec.quote is not None or spec.cost is not None:
+        key, given = ("quote", spec.quote) if spec.quote is not None else ("cost", ontology.factors)
+        priced = [name for name in given if key == "quote" or ontology.terms[name] is ontology.price]
+        if missing := [name for name in ontology.missing(ontology.with_defaults(request)) if name not in priced]:
+            cause = f"its bid would lack {', '.join(missing)}"
+            raise place.at(key).error("missing-key", cause, "Give a `quote` with every term that is not requested.")
+    if spec.jid is not None:
+        requests.read_jid(spec.jid, place.at("jid"))
+
+
+def _provides(party: Party, method: str) -> bool:
+    assert party.spec.strategy is not None
+    use = party.spec.strategy.use
+    named = getattr(use, "__name__", str(use).strip())
+    return party.draft.profile.strategies[method].name.lower() == named.lower()

@@ -1,0 +1,69 @@
+"""What a scenario run came to, seen from above all its parties."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from fipa_negotiation.ontology.values import Value, spell_terms
+from fipa_negotiation.protocols.vocabulary import Outcome
+from fipa_negotiation.wire import Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunDeal:
+    parties: tuple[str, ...]
+    """By name, the initiator first."""
+    terms: Mapping[str, Value]
+    value: Decimal | None
+    currency: str | None
+    certificate: Path
+    work: str | None
+    """`done` or `failed`, if the winner of a contract net has reported."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    """An exception, a review item or proof of misconduct in one party's journal."""
+
+    party: str
+    kind: str
+    code: str
+    cause: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    outcome: Outcome
+    reason: str
+    deals: tuple[RunDeal, ...]
+    utilities: Mapping[str, float]
+    """For each party with preferences. One that has no deal gets its reservation value."""
+    rounds: int
+    messages: int
+    """The moves that were sent, without hellos, receipts and resends."""
+    incidents: tuple[Incident, ...]
+    run_dir: Path
+
+    def to_json(self) -> Json:
+        deals = [
+            {
+                "parties": list(deal.parties),
+                "terms": spell_terms(deal.terms),
+                "value": None if deal.value is None else f"{deal.value:f}",
+                "currency": deal.currency,
+                "certificate": str(deal.certificate),
+                "work": deal.work,
+            }
+            for deal in self.deals
+        ]
+        return {
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "deals": deals,
+            "utilities": dict(self.utilities),
+            "rounds": self.rounds,
+            "messages": self.messages,
+            "incidents": [vars(incident) for incident in self.incidents],
+            "run_dir": str(self.run_dir),
+        }

@@ -1,0 +1,140 @@
+"""Finds the code that a local file names. Nothing that arrives over the network ever comes here."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fipa_negotiation.commitment.ledger import Ledger
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import typed
+from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.preferences.bargaining import Boulware, Conceder, Linear, Patience
+from fipa_negotiation.preferences.bidding import BestScore
+from fipa_negotiation.runtime.config import Plugin
+from fipa_negotiation.runtime.guard import describe
+from fipa_negotiation.scenario.spec import PluginSpec
+from fipa_negotiation.wire import digest
+
+BUILT_IN: dict[str, dict[str, type]] = {
+    "strategies": {
+        "boulware": Boulware,
+        "linear": Linear,
+        "conceder": Conceder,
+        "patience": Patience,
+        "best-score": BestScore,
+    },
+    "participants": {"ledger": Ledger},
+    "compliance": {},
+}
+
+
+def load_strategy(spec: PluginSpec, place: Place) -> tuple[Plugin, list[str]]:
+    """The strategy, and which of the three methods it has."""
+    name, kind = _resolve(spec, "strategies", place)
+    methods = [method for method in ("decide", "bid", "award") if hasattr(kind, method)]
+    if not methods:
+        raise place.error("bad-plugin", f"{name} is not a strategy", "Give it a `decide`, `bid` or `award` method.")
+    plugin = Plugin(name, _maker(kind, typed(spec.params), place), kind in BUILT_IN["strategies"].values())
+    if plugin.built_in:
+        _try(plugin.make, place)
+    return plugin, methods
+
+
+def load_rule(spec: PluginSpec, place: Place) -> Plugin:
+    name, kind = _resolve(spec, "compliance", place, "check")
+    return Plugin(name, _maker(kind, typed(spec.params), place))
+
+
+def load_participant(spec: PluginSpec, place: Place) -> Callable[[Path], Plugin]:
+    """The result takes the party's own folder, where a ledger with no `path` keeps its file."""
+    name, kind = _resolve(spec, "participants", place, "prepare", "commit", "abort")
+    if kind is not Ledger:
+        plugin = Plugin(name, _maker(kind, typed(spec.params), place))
+        return lambda _: plugin
+    limits = {key: value for key, value in spec.params.items() if key != "path"}
+    _maker(kind, limits | {"path": ""}, place)
+    _try(partial(Ledger.read_limits, **limits), place)
+    given = place.folder / str(spec.params["path"]) if "path" in spec.params else None
+    return lambda folder: Plugin(name, partial(Ledger, given or folder / "ledger.db", **limits))
+
+
+def _try(make: Callable[[], object], place: Place) -> None:
+    try:
+        with place.at("params").blame():
+            make()
+    except ValueError as error:
+        raise place.at("params").error("bad-value", str(error), "Correct the params.") from None
+
+
+def _maker(kind: type, params: Mapping[str, Any], place: Place) -> Callable[[], Any]:
+    parameters = inspect.signature(kind).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in params.keys() - parameters.keys():
+            cause = f"{kind.__name__} takes no param {brief(key)}"
+            raise place.at("params", key).error("unknown-key", cause, suggest(key, parameters))
+    try:
+        inspect.signature(kind).bind(**params)
+    except TypeError as error:
+        raise place.at("params").error("missing-key", f"{kind.__name__} is {error}", "Add it to `params`.") from None
+    # Plain data is copied, so that no instance can change another's params.
+    return lambda: kind(**{k: deepcopy(v) if type(v) in (dict, list) and place.file else v for k, v in params.items()})
+
+
+def _resolve(spec: PluginSpec, group: str, place: Place, *methods: str) -> tuple[str, type]:
+    found: object
+    if inspect.isclass(spec.use):
+        name, found = spec.use.__name__, spec.use
+    elif (name := str(spec.use).strip()).lower() in BUILT_IN[group]:
+        name, found = name.lower(), BUILT_IN[group][name.lower()]
+    else:
+        found = _import(name, group, place)
+    if not inspect.isclass(found):
+        raise place.error("bad-plugin", f"{name} is not a class", "Name a class.")
+    for method in methods:
+        if not hasattr(found, method):
+            raise place.error("bad-plugin", f"{name} has no `{method}` method", "See docs/plugins.md.")
+    return name, found
+
+
+def _import(name: str, group: str, place: Place) -> object:
+    source, colon, attribute = name.rpartition(":")
+    installed = entry_points(group=f"fipa_negotiation.{group}")
+    if not colon and name not in installed.names:
+        known = [*BUILT_IN[group], *installed.names]
+        fix = f"{suggest(name, known) if known else ''} Write your own as file.py:Class.".strip()
+        raise place.error("bad-plugin", f"{brief(name)} is not built in or installed", fix)
+    if source.endswith(".py") and not (place.folder / source).is_file():
+        fix = "The path is relative to the file that names it."
+        raise place.error("no-file", f"there is no file {place.folder / source}", fix)
+    try:
+        if not colon:
+            return installed[name].load()
+        module = _module_at(place.folder / source) if source.endswith(".py") else importlib.import_module(source)
+    except (Exception, SystemExit) as error:
+        raise place.error("bad-plugin", f"loading {name} {describe(error)}", "Correct or install it.") from None
+    if not hasattr(module, attribute):
+        classes = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise place.error("bad-plugin", f"{source} has no {brief(attribute)}", suggest(attribute, classes))
+    return getattr(module, attribute)
+
+
+def _module_at(path: Path) -> ModuleType:
+    """Each version of a file is run once, under a name that can clash with no one's module."""
+    source = path.read_bytes()
+    name = f"_fipa_plugin_{digest(f'{path.resolve()} {source!r}')[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

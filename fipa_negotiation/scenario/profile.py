@@ -1,0 +1,103 @@
+"""Builds how a party negotiates, from the keys that scenarios and agent configurations share."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.spec import build_ontology, load_ontology, read_terms
+from fipa_negotiation.preferences.bargaining import Boulware
+from fipa_negotiation.preferences.bidding import BestScore, Cost, Quote
+from fipa_negotiation.preferences.spec import build_preferences
+from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.protocols.setup import Rules
+from fipa_negotiation.runtime.config import Plugin, Profile
+from fipa_negotiation.scenario import plugins
+from fipa_negotiation.scenario.spec import DeadlineSpec, ProfileSpec, RulesSpec
+from fipa_negotiation.scenario.workspace import locate
+
+
+@dataclass(frozen=True)
+class ProfileDraft:
+    """A profile that still needs the folder in which its participants keep their files."""
+
+    profile: Profile
+    participants: list[Callable[[Path], Plugin]]
+
+    def in_folder(self, folder: Path) -> Profile:
+        return replace(self.profile, participants=[participant(folder) for participant in self.participants])
+
+
+def find_ontology(reference: object, place: Place) -> Ontology:
+    if not isinstance(reference, str | Path):
+        return build_ontology(reference, place)
+    with place.blame():
+        path = locate(reference, "ontologies", place.folder)
+    if not path.is_file():
+        raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
+    return load_ontology(path)
+
+
+def read_password(spec: ProfileSpec, place: Place) -> str:
+    if spec.password_env is None:
+        fix = "Add `password_env`, naming the environment variable that holds it."
+        raise place.at("password_env").error("missing-key", "the account needs a password", fix)
+    if not (password := os.environ.get(spec.password_env)):
+        cause = f"the environment variable {spec.password_env} is not set"
+        raise place.at("password_env").error("no-password", cause, "Set it to the account's password.")
+    return password
+
+
+def build_profile(
+    name: str, spec: ProfileSpec, shared: RulesSpec, deadline: DeadlineSpec, ontology: Ontology, place: Place
+) -> ProfileDraft:
+    preferences = Preferences()
+    if spec.preferences:
+        preferences = build_preferences(spec.preferences, ontology, place.at("preferences"))
+    with place.at("context").blame():
+        preferences.in_context(spec.context)
+    given = {key: value for source in (shared, spec) for key, value in source if value is not None}
+    ruled = {field.name: given[field.name] for field in fields(Rules) if field.name in given}
+    rules = Rules(rounds=deadline.rounds, seconds=deadline.seconds, **ruled)
+    profile = Profile(
+        name=name,
+        ontology=ontology,
+        role=spec.role,
+        preferences=preferences,
+        context=spec.context or (shared.context if shared.context in preferences.contexts else None),
+        strategies=_strategies(spec, ontology, place),
+        rules=rules,
+        plugin_timeout=given.get("plugin_timeout", rules.reply_timeout / 2),
+        compliance=[plugins.load_rule(rule, place.at("compliance", i)) for i, rule in enumerate(spec.compliance)],
+    )
+    listed = enumerate(spec.participants)
+    return ProfileDraft(profile, [plugins.load_participant(p, place.at("participants", i)) for i, p in listed])
+
+
+def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str, Plugin]:
+    strategies = {"bid": Plugin("quote", Quote, True), "award": Plugin("best-score", BestScore, True)}
+    if spec.preferences:
+        strategies["decide"] = Plugin("boulware", Boulware, True)
+    bidders = []
+    if spec.quote is not None:
+        terms = dict(read_terms(ontology, spec.quote, place.at("quote")))
+        bidders.append(Plugin("quote", partial(Quote, terms), True))
+    if spec.cost is not None:
+        with place.at("cost").blame():
+            if ontology.price is None:
+                raise place.at("cost").error("bad-value", "the ontology has no price", "Use `quote` instead.")
+            bidders.append(Plugin("cost", partial(Cost, ontology.price.read(spec.cost)), True))
+    if spec.strategy:
+        plugin, methods = plugins.load_strategy(spec.strategy, place.at("strategy"))
+        if plugin.built_in and methods == ["decide"] and not spec.preferences:
+            cause = f"{plugin.name} has nothing to go by"
+            raise place.at("preferences").error("missing-key", cause, "Add `preferences`.")
+        strategies |= dict.fromkeys(methods, plugin)
+        bidders += [plugin] * ("bid" in methods)
+    if len(bidders) > 1:
+        cause = f"both {bidders[0].name} and {bidders[1].name} say what to bid"
+        raise place.error("bad-value", cause, "Keep one of `quote`, `cost` and a strategy that bids.")
+    return strategies | ({"bid": bidders[0]} if bidders else {})

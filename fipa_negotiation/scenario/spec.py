@@ -1,0 +1,141 @@
+"""The scenario file and the agent configuration file, as models. Both have JSON Schemas made from these."""
+
+import re
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from fipa_negotiation.acl.content import MAX_ROUNDS, MAX_SECONDS, Disclosure, Role
+from fipa_negotiation.authority.spec import GrantSpec
+from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.errors import brief
+from fipa_negotiation.ontology.spec import OntologySpec
+from fipa_negotiation.preferences.spec import PreferencesSpec
+from fipa_negotiation.protocols.catalog import PROTOCOLS
+from fipa_negotiation.wire import Text
+
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def read_duration(value: object) -> float:
+    match = re.fullmatch(r"(\d[\d_]*\.?\d*|\.\d+) ?([smhd]?)", str(value).strip().lower())
+    if match is None or not 0 < (seconds := float(match[1].replace("_", "")) * _UNITS[match[2]]) <= MAX_SECONDS:
+        fix = "Write seconds above zero, like 30, or use a unit: 5m, 2h, 3d. The most is ten years."
+        raise problem("bad-value", f"{brief(value)} is not a length of time", fix)
+    return seconds
+
+
+Duration = Annotated[float, BeforeValidator(read_duration, json_schema_input_type=float | str)]
+Rounds = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
+Name = Annotated[Text, Field(min_length=1, max_length=100)]
+OntologyRef = Annotated[Any, BeforeValidator(lambda value: value, json_schema_input_type=str | OntologySpec)]
+
+
+class PluginSpec(FileModel):
+    use: Annotated[Any, WithJsonSchema({"type": "string"})]
+    """A built-in name, `file.py:Class`, `module:Class` or an entry point."""
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+PluginRef = Annotated[PluginSpec, shorthand(lambda use: {"use": use}, PluginSpec | str)]
+
+
+class DeadlineSpec(FileModel):
+    rounds: Rounds | None = None
+    seconds: Duration | None = None
+
+
+class RulesSpec(FileModel):
+    """In a scenario these may stand at the top, and a party's own replace them."""
+
+    offer_ttl: Duration | None = None
+    reply_timeout: Duration | None = None
+    plugin_timeout: Duration | None = None
+    defer_for: Duration | None = None
+    review_after_rounds: Rounds | None = None
+    max_aborts: Annotated[int, Field(ge=1, le=100)] | None = None
+    max_winners: Annotated[int, Field(ge=1)] | None = None
+    allow_partial: bool | None = None
+    disclosure: Annotated[Disclosure, keyword(*get_args(Disclosure))] | None = None
+    context: str | None = None
+
+
+class ProfileSpec(RulesSpec):
+    role: Annotated[Role, keyword(*get_args(Role))] | None = None
+    strategy: PluginRef | None = None
+    preferences: PreferencesSpec | None = None
+    quote: dict[str, Raw] | None = None
+    """Answer calls for proposals with these terms."""
+    cost: Raw = None
+    """Bid this price."""
+    compliance: list[PluginRef] = Field(default_factory=list)
+    participants: list[PluginRef] = Field(default_factory=list)
+    password_env: str | None = None
+    """The environment variable that holds the XMPP password."""
+
+
+class PartySpec(ProfileSpec, GrantSpec):
+    name: Name
+    jid: str | None = None
+    """Its account on a server of yours."""
+    request: dict[str, Raw] | None = None
+    reserve: Raw = None
+    """The highest price that the initiator of a call will pay."""
+    report: Annotated[Literal["done", "failed", "never"], keyword("done", "failed", "never")] = "done"
+    """What it reports of the work, if it wins a contract net."""
+
+
+class _File(FileModel):
+    schema_: str | None = Field(None, alias="$schema")
+    format: Annotated[int, Field(ge=1, le=1)] = 1
+    """The version of the file format."""
+    description: str | None = None
+    ontology: OntologyRef
+    """A bundled name, a path, or the ontology itself."""
+    deadline: DeadlineSpec = DeadlineSpec()
+    seed: Annotated[int, Field(gt=-(2**53), lt=2**53)] | None = None
+
+
+class ScenarioSpec(RulesSpec, _File):
+    name: Name | None = None
+    protocol: Annotated[str, keyword(*PROTOCOLS), WithJsonSchema({"enum": list(PROTOCOLS)})]
+    request: dict[str, Raw] | None = None
+    """Terms that the initiator fixes."""
+    parties: Annotated[list[PartySpec], Field(min_length=2)]
+
+    @classmethod
+    def explain_key(cls, key: str) -> None:
+        if key == "reserve":
+            raise problem("unknown-key", "the reserve is one party's", "Move it under the buyer.", "reserve")
+
+
+class ServerSpec(FileModel):
+    host: str | None = None
+    port: Annotated[int, Field(ge=1, le=65535)] = 5222
+    ca_file: str | None = None
+    register_: bool = Field(default=False, alias="register")
+
+
+class ApproverSpec(FileModel):
+    key: str
+    store: str
+    """Agents that share a budget share this file."""
+
+
+class AgentSpec(ProfileSpec, _File):
+    name: Name | None = None
+    jid: str
+    server: ServerSpec = ServerSpec()
+    key: str
+    token: str
+    trust: str
+    revocations: list[str] = Field(default_factory=list)
+    approver: ApproverSpec
+    store: str
+    """The journal's SQLite file."""
+
+    @classmethod
+    def explain_key(cls, key: str) -> None:
+        if key in ("authority", "budget"):
+            fix = "Remove it here, and pass it to `token issue --limits`."
+            raise problem("unknown-key", f"an agent's {key} comes from its token", fix, key)

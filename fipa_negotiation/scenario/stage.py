@@ -1,0 +1,112 @@
+"""A scenario made ready, with its bus, principals and tokens, but with nobody started."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from fipa_negotiation.audit.run_dir import RunDir
+from fipa_negotiation.errors import InputError, suggest
+from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.memory import MemoryAgent, MemoryBus
+from fipa_negotiation.scenario import provision
+from fipa_negotiation.scenario.bus import read_bus
+from fipa_negotiation.scenario.load import ScenarioSource, load_scenario
+
+if TYPE_CHECKING:
+    from fipa_negotiation.runtime.servers.launch import Server
+    from fipa_negotiation.scenario.agents import NegotiatingAgent, NegotiationBehaviour
+
+
+class Stage:
+    """For driving a scenario's parties with behaviours of your own: `async with Stage("freight") as stage`."""
+
+    _run: RunDir
+
+    def __init__(
+        self,
+        scenario: ScenarioSource,
+        *,
+        bus: str = "embedded",
+        seed: int | None = None,
+        out: str | Path | None = None,
+        ca_file: str | Path | None = None,
+    ) -> None:
+        self._scenario, self._bus, self._out = load_scenario(scenario), read_bus(bus, ca_file), out
+        self._seed = self._scenario.seed if seed is None else seed
+        self._server: Server | None = None
+        self._memory = MemoryBus()
+        self._configs: dict[str, AgentConfig] = {}
+
+    async def __aenter__(self) -> Self:
+        self._run = provision.claim(self._out, self._scenario)
+        try:
+            if self._bus.kind not in ("memory", "xmpp"):
+                from fipa_negotiation.runtime.servers.launch import Server
+
+                self._server = Server(self._bus.kind)
+                self._bus = replace(self._bus, port=self._server.port, ca_file=self._server.ca_file)
+            self._configs = provision.provision(self._scenario, self._bus, self._seed, self._run)
+            if self._server:
+                importlib.import_module("fipa_negotiation.scenario.agents")  # Slow, so while the server starts.
+                await self._server.ready()
+        except BaseException:
+            await self.__aexit__()
+            provision.release(self._run)
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._server:
+            self._server.close()
+
+    @property
+    def run_dir(self) -> Path:
+        return self._run.path
+
+    @property
+    def port(self) -> int:
+        return self._bus.port
+
+    def jid(self, party: str) -> str:
+        return self._config(party).jid
+
+    def password(self, party: str) -> str:
+        login = self._config(party).login
+        return login.password if login else ""
+
+    def opening(self) -> dict[str, Any]:
+        """The arguments of the `negotiate` call that the scenario describes."""
+        scenario = self._scenario
+        return {
+            "counterparties": [self.jid(name) for name in scenario.parties if name != scenario.initiator],
+            "protocol": scenario.protocol,
+            "request": dict(scenario.request),
+            "reserve": scenario.reserve,
+        }
+
+    def agent(self, party: str) -> "NegotiatingAgent":
+        """A SPADE agent for one party. Start and stop it yourself."""
+        from fipa_negotiation.scenario.agents import NegotiatingAgent
+
+        return NegotiatingAgent(self._xmpp_config(party))
+
+    def behaviour(self, party: str) -> "NegotiationBehaviour":
+        """One party's negotiation, to add to a stock agent that logs in with `jid`, `password` and `port`."""
+        from fipa_negotiation.scenario.agents import NegotiationBehaviour
+
+        return NegotiationBehaviour(self._xmpp_config(party))
+
+    def _any_agent(self, party: str) -> "NegotiatingAgent | MemoryAgent":
+        return MemoryAgent(self._config(party), self._memory) if self._bus.kind == "memory" else self.agent(party)
+
+    def _xmpp_config(self, party: str) -> AgentConfig:
+        if self._bus.kind == "memory":
+            raise InputError("bad-value", "SPADE agents need an XMPP bus", "Use the embedded one.", field="bus")
+        return self._config(party)
+
+    def _config(self, party: str) -> AgentConfig:
+        if party not in self._configs:
+            fix = suggest(party, self._configs) if self._configs else "Enter the stage with `async with` first."
+            raise InputError("unknown-party", f"the stage has no party {party!r}", fix)
+        return self._configs[party]

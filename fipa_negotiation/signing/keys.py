@@ -1,0 +1,98 @@
+"""Ed25519 keys, spelt as RFC 8037 JSON Web Keys."""
+
+import binascii
+import hashlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from nacl import bindings
+from nacl.exceptions import BadSignatureError
+from nacl.signing import SigningKey
+from pydantic import PlainSerializer, PlainValidator
+
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.wire import Json
+
+
+def to_base64(data: bytes) -> str:
+    return urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def from_base64(text: str) -> bytes:
+    """Decode base64url, accepting one spelling only, so that equal bytes have equal hashes."""
+    try:
+        data = urlsafe_b64decode(f"{text}==")
+        if to_base64(data) == text:
+            return data
+    except (binascii.Error, ValueError):
+        pass
+    raise CheckError("malformed", "a part is not canonical base64url", "Encode it without padding.")
+
+
+def _member(jwk: object, name: str) -> bytes:
+    if not isinstance(jwk, dict) or (jwk.get("kty"), jwk.get("crv")) != ("OKP", "Ed25519"):
+        raise ValueError('a key is a JSON Web Key with "kty": "OKP" and "crv": "Ed25519"')
+    try:
+        data = from_base64(jwk[name]) if isinstance(jwk.get(name), str) else b""
+    except CheckError:
+        data = b""
+    if len(data) != 32:
+        raise ValueError(f"the key's {name!r} must be 32 bytes in base64url")
+    return data
+
+
+@dataclass(frozen=True, slots=True)
+class PublicKey:
+    raw: bytes
+
+    @classmethod
+    def from_jwk(cls, jwk: object) -> Self:
+        return cls(_member(jwk, "x"))
+
+    def to_jwk(self) -> Json:
+        return {"kty": "OKP", "crv": "Ed25519", "x": to_base64(self.raw)}
+
+    @property
+    def fingerprint(self) -> str:
+        """The RFC 7638 thumbprint."""
+        members = f'{{"crv":"Ed25519","kty":"OKP","x":"{to_base64(self.raw)}"}}'
+        return to_base64(hashlib.sha256(members.encode()).digest())
+
+    def signed(self, data: bytes, signature: bytes) -> bool:
+        if len(signature) != bindings.crypto_sign_BYTES:
+            return False
+        try:
+            bindings.crypto_sign_open(signature + data, self.raw)
+        except BadSignatureError:
+            return False
+        return True
+
+
+class PrivateKey:
+    def __init__(self, key: SigningKey) -> None:
+        self._key = key
+        self.public = PublicKey(bytes(key.verify_key))
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(SigningKey.generate())
+
+    @classmethod
+    def from_jwk(cls, jwk: object) -> Self:
+        key = cls(SigningKey(_member(jwk, "d")))
+        if key.public != PublicKey.from_jwk(jwk):
+            raise ValueError("the key's 'x' is not the public half of its 'd'")
+        return key
+
+    def to_jwk(self) -> Json:
+        return self.public.to_jwk() | {"d": to_base64(bytes(self._key))}
+
+    def sign(self, data: bytes) -> bytes:
+        return self._key.sign(data).signature
+
+    def __repr__(self) -> str:
+        return f"PrivateKey({self.public.fingerprint})"
+
+
+Jwk = Annotated[PublicKey, PlainValidator(PublicKey.from_jwk), PlainSerializer(PublicKey.to_jwk)]

@@ -1,0 +1,1 @@
+"""What a party keeps on disk: its journal and its approver's books."""
