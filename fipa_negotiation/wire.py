@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, NoReturn, TypeVar
 
 import rfc8785
@@ -27,6 +27,7 @@ _INSTANT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
 JID_PATTERN = r"[^\x00-\x20\x7f-\x9f\"&'/:<>@A-Z]{1,200}@[^\x00-\x20\x7f-\x9f\"&'/<>@A-Z]{1,253}"
 
 
+@lru_cache(maxsize=16)
 def format_instant(seconds: float) -> str:
     moment = _EPOCH + timedelta(milliseconds=round(seconds * 1000))
     return f"{moment.isoformat(timespec='milliseconds')[:-6]}Z"

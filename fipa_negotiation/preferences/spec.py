@@ -25,7 +25,7 @@ Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_percent, json_schem
 
 
 class TermPreferenceSpec(FileModel):
-    weight: Weight = 1
+    weight: Weight = 1.0
     best: Raw = None
     worst: Raw = None
     points: list[tuple[Raw, Score]] | None = None
@@ -40,7 +40,7 @@ class ContextSpec(FileModel):
 
 
 class PreferencesSpec(FileModel):
-    reservation: Score = 0
+    reservation: Score = 0.0
     """The utility of walking away."""
     terms: Annotated[dict[str, TermPreferenceSpec], Field(min_length=1)]
     contexts: dict[str, ContextSpec] = Field(default_factory=dict)

@@ -52,7 +52,7 @@ class Preferences:
 
     def utility(self, terms: Terms) -> float:
         # Rounded, so that an offer exactly at a threshold is never a float's width below it.
-        return round(sum(self.weights[name] * score(terms[name]) for name, score in self.scores.items()), 12)
+        return round(sum((self.weights[name] * score(terms[name]) for name, score in self.scores.items()), 0.0), 12)
 
     def in_context(self, context: str | None) -> Self:
         if context is None:

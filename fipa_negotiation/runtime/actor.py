@@ -26,6 +26,7 @@ from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.desk import Desk
 from fipa_negotiation.runtime.node import Node
 from fipa_negotiation.runtime.outbox import Output
+from fipa_negotiation.runtime.scribe import scribe
 from fipa_negotiation.runtime.strategist import Strategist
 from fipa_negotiation.store.books import Books
 from fipa_negotiation.store.entry import Draft
@@ -75,9 +76,10 @@ class Actor:
         self._tasks: set[asyncio.Task[None]] = set()
         self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
         self._seen = 0
-        self._work, self._stopping, self._writing = asyncio.Event(), False, False
-        self._writer = self._loop.create_task(self._write())
-        self._work.set()
+        self._scribe, self._held, self._flushed = scribe(), Output(), asyncio.Event()
+        self._dirty = self._stopping = False
+        self._flushed.set()
+        self._flush_soon()
 
     def load_revocations(self) -> None:
         """The books remember the newest list of each principal, so that a restart cannot bring back an older."""
@@ -108,7 +110,7 @@ class Actor:
             self._answer_quick_questions()
         finally:
             self._arm_timers()
-            self._work.set()
+            self._flush_soon()
 
     async def stop(self) -> None:
         self._stopping = True
@@ -116,9 +118,11 @@ class Actor:
             task.cancel()
         for _, handle in self._timers.values():
             handle.cancel()
-        self._work.set()
+        self.node.outbox.checkpoint(clock())
+        self._flush_soon()
         try:
-            await asyncio.shield(self._writer)
+            while not self._flushed.is_set():
+                await self._flushed.wait()
         finally:
             self._resources.close()
 
@@ -127,7 +131,7 @@ class Actor:
         """No commit is under way, and every move so far has been acknowledged."""
         conversations = [clerk.conversation for clerk in self.node.clerks.values()]
         unacked = any(channel.unacked for c in conversations for channel in c.channels.values())
-        return not (unacked or self._writing or self._work.is_set() or any(c.party.commit.busy for c in conversations))
+        return self._flushed.is_set() and not unacked and not any(c.party.commit.busy for c in conversations)
 
     @property
     def _running(self) -> bool:
@@ -192,25 +196,26 @@ class Actor:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _write(self) -> None:
-        last = False
-        while not last:
-            await self._work.wait()
-            self._work.clear()
-            if last := self._stopping:
-                self.node.outbox.checkpoint(clock())
-            batch, output, self._seen = self.journal.take(), self.node.outbox.take(), 0
-            try:
-                self._writing = True
-                if batch.entries:
-                    await self._loop.run_in_executor(None, self.journal.write, batch)
-            except NegotiationError as error:
-                logger.error("%s has stopped: %s", self._config.jid, error)
-                self.error = error
-                self._halted(error)
-                return
-            self._writing = False
-            self._release(output)
+    def _flush_soon(self) -> None:
+        self._dirty = True
+        if self._flushed.is_set() and self.error is None:
+            self._flushed.clear()
+            self._scribe.submit(self._collect, self._written)
+
+    def _collect(self) -> Callable[[], None]:
+        self._dirty, self._seen, self._held = False, 0, self.node.outbox.take()
+        return partial(self.journal.write, self.journal.take())
+
+    def _written(self, error: Exception | None) -> None:
+        self._flushed.set()
+        if error is not None:
+            logger.error("%s has stopped: %s", self._config.jid, error)
+            self.error = error if isinstance(error, NegotiationError) else UnavailableError("store-failed", str(error))
+            self._halted(self.error)
+            return
+        if self._dirty:
+            self._flush_soon()
+        self._release(self._held)
 
     def _release(self, output: Output) -> None:
         for frame in output.frames:

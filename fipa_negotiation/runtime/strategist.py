@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 from random import Random
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 from fipa_negotiation.errors import NegotiationError, brief
 from fipa_negotiation.ontology.values import Range, Ranges, Reason, Terms, intersect
@@ -118,6 +118,8 @@ class Strategist:
         )
 
     def _complete(self, question: ForStrategy, offer: strategy.Offer) -> Terms:
+        if self.plugin.built_in and isinstance(question, TakeTurn):
+            return cast(Terms, offer.terms)  # Straight from the space, so whole and on the grid.
         try:
             terms = self._ontology.with_defaults({**question.request, **self._ontology.parse(offer.terms)})
         except NegotiationError as error:

@@ -9,6 +9,20 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 
+def _restart_streams_at_their_header() -> None:
+    """pyjabber forgets the old stream a moment after TLS is up. A client that is quicker than that hangs."""
+    from pyjabber.network.parsers.XMLParser import XMLParser
+
+    start_element, forget = XMLParser.startElementNS, XMLParser.reset_stack
+
+    def start(parser: object, name: tuple[str, str], *rest: object) -> None:
+        if name == ("http://etherx.jabber.org/streams", "stream"):
+            forget(parser)
+        start_element(parser, name, *rest)
+
+    XMLParser.startElementNS, XMLParser.reset_stack = start, lambda _: None
+
+
 async def serve(port: int) -> None:
     import pyjabber.server
     from loguru import logger
@@ -16,7 +30,8 @@ async def serve(port: int) -> None:
     logger.remove()
     logger.add(sys.stderr, level="ERROR")
     pyjabber.server.setup_query_local_ip = lambda: None
-    pyjabber.server.ProcessPoolExecutor = ThreadPoolExecutor  # bcrypt needs no processes of its own.
+    pyjabber.server.ProcessPoolExecutor = ThreadPoolExecutor  # Hashing passwords needs no processes of its own.
+    _restart_streams_at_their_header()
     parameters = pyjabber.Parameters(
         host="localhost",
         client_port=port,

@@ -38,32 +38,42 @@ def _is_ours(body: str, stanza: Element) -> bool:
 
 
 class XmppTransport:
-    """Takes our messages off a slixmpp client, and leaves every other stanza to the agent's behaviours."""
+    """Takes our messages off a slixmpp client, and leaves every other stanza to the agent's behaviours.
+
+    Ours are read as plain XML and then emptied, since slixmpp's stanza objects cost more than a
+    signature. The husk still passes through slixmpp, so that stream management counts it.
+    """
 
     def __init__(self, client: Any, attach: Callable[["XmppTransport"], Actor]) -> None:
         self._client = client
         self._actor = attach(self)
-        client.add_filter("in", self._filter)
+        self._their_filter, client.incoming_filter = client.incoming_filter, self._take
+        self._husk: Element | None = None
+        client.add_filter("in", self._drop_husk)
 
     def close(self) -> None:
-        self._client.del_filter("in", self._filter)
+        self._client.incoming_filter = self._their_filter
+        self._client.del_filter("in", self._drop_husk)
 
     def send(self, frame: Frame) -> None:
         if self._client.sessionstarted and self._client.transport:  # Otherwise delivery resends it later.
             self._client.send(write_stanza(frame, self._client.boundjid.full))
 
-    def _filter(self, stanza: Any) -> Any:
-        xml: Element = stanza.xml
-        if xml.tag != _MESSAGE:
-            return stanza
+    def _take(self, xml: Element) -> Any:
+        if xml.tag == _MESSAGE and self._hand_over(xml):
+            self._husk = xml
+            del xml[:]
+        return self._their_filter(xml)
+
+    def _drop_husk(self, stanza: Any) -> Any:
+        return None if stanza.xml is self._husk else stanza
+
+    def _hand_over(self, xml: Element) -> bool:
         sender, body = xml.get("from", "").partition("/")[0], (xml.findtext(_BODY) or "").strip()
         if xml.get("type") == "error":
-            if xml.get("id") != _ID:
-                return stanza
-            condition = xml.find(f"{_ERROR}/*")
-            self._actor.bounced(sender, "error" if condition is None else condition.tag.rpartition("}")[2])
-        elif _is_ours(body, xml):
+            if ours := xml.get("id") == _ID:
+                condition = xml.find(f"{_ERROR}/*")
+                self._actor.bounced(sender, "error" if condition is None else condition.tag.rpartition("}")[2])
+        elif ours := _is_ours(body, xml):
             self._actor.receive(body, sender)
-        else:
-            return stanza
-        return None
+        return ours
