@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import Annotated, Any, NoReturn, TypeVar
 
+import pydantic_core
 import rfc8785
 from pydantic import ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter, ValidationError
 
@@ -28,15 +29,19 @@ JID_PATTERN = r"[^\x00-\x20\x7f-\x9f\"&'/:<>@A-Z]{1,200}@[^\x00-\x20\x7f-\x9f\"&
 
 
 @lru_cache(maxsize=16)
+def _format_second(second: int) -> str:
+    return (_EPOCH + timedelta(seconds=second)).isoformat()[:-6]
+
+
 def format_instant(seconds: float) -> str:
-    moment = _EPOCH + timedelta(milliseconds=round(seconds * 1000))
-    return f"{moment.isoformat(timespec='milliseconds')[:-6]}Z"
+    second, milliseconds = divmod(round(seconds * 1000), 1000)
+    return f"{_format_second(second)}.{milliseconds:03}Z"
 
 
 def parse_instant(text: object) -> float:
     if not isinstance(text, str) or not _INSTANT.fullmatch(text):
         raise ValueError("a time is written like 2030-01-31T09:30:00.000Z")
-    return round((datetime.fromisoformat(text) - _EPOCH).total_seconds() * 1000) / 1000
+    return round(datetime.fromisoformat(text).timestamp() * 1000) / 1000
 
 
 Instant = Annotated[float, PlainValidator(parse_instant), PlainSerializer(format_instant)]
@@ -98,7 +103,16 @@ def _finite(text: str) -> float:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_not_finite, parse_float=_finite)
-to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+def to_json(data: object) -> str:
+    """Compact, and ASCII only."""
+    return pydantic_core.to_json(data, ensure_ascii=True, inf_nan_mode="null").decode()
+
+
+def record_json(value: Record) -> bytes:
+    """A record with every field, as null where it has no value."""
+    return _adapter(type(value)).serializer.to_json(value, ensure_ascii=True)
 
 
 def parse_json(data: bytes | str) -> Json:

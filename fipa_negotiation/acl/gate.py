@@ -15,20 +15,21 @@ from fipa_negotiation.wire import digest, load
 
 
 def admit(
-    body: str, receiver: str | None, known: Callable[[str], Chain | None], vouch: Callable[[Chain], None]
+    body: str, receiver: str | None, known: Callable[[str], Chain | None], vouch: Callable[[Chain], None] | None
 ) -> Message:
     """Verify a message.
 
     `known` finds a chain that was verified earlier, by the hash of its last token. `vouch` raises
-    unless the chain in a hello is to be trusted. `receiver` is `None` only when auditing a record.
+    unless the chain in a hello is to be trusted; without it, no hello passes. `receiver` is `None` only
+    when auditing a record.
     """
     if len(body) > MAX_BYTES:
         raise CheckError("too-large", f"the message is over {MAX_BYTES} bytes")
     jws = Jws.split(body, Typ.MESSAGE, Typ.HELLO)
-    if jws.typ == Typ.HELLO:
+    if jws.typ == Typ.HELLO and vouch:
         chain = Chain.parse(load(Hello, jws.unverified().get("content")).tokens)
         vouch(chain)
-    elif (found := known(jws.kid)) is not None:
+    elif jws.typ == Typ.MESSAGE and (found := known(jws.kid)) is not None:
         chain = found
     else:
         raise CheckError("unknown-token", "'kid' names no token that was presented", "Send a hello first.")

@@ -8,7 +8,7 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
-from fipa_negotiation.wire import Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, dump
+from fipa_negotiation.wire import Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, record_json
 
 LANGUAGE = "fipa-negotiation+jws"
 MAX_BYTES = 200_000  # Under the 256 KiB at which Prosody and ejabberd drop the sender's connection.
@@ -42,13 +42,9 @@ class Message:
     chain: Chain
 
 
-# The fields that always stand in the payload, as null where they do not apply.
-_BLANK = dict.fromkeys(Envelope.__slots__)
-
-
 def sign_envelope(envelope: Envelope, key: PrivateKey) -> str:
     typ = Typ.HELLO if envelope.performative == Hello.performative else Typ.MESSAGE
-    jws = sign(typ, _BLANK | dump(envelope), key, kid=envelope.token)
+    jws = sign(typ, record_json(envelope), key, kid=envelope.token)
     if len(jws) > MAX_BYTES:
         cause = f"a {envelope.performative} of {len(jws)} bytes is over the limit of {MAX_BYTES}"
         raise CheckError("too-large", cause, "Invite fewer bidders, or disclose less.")

@@ -52,8 +52,11 @@ class Trust:
         self.roots = {root.key: root for root in roots}
         self._revocations: dict[PublicKey, Revocations] = {}
 
-    def add_revocations(self, revocations: Revocations) -> None:
+    def add_revocations(self, revocations: Revocations, *, keep_newer: bool = False) -> None:
+        """A list that is older than the one in force is refused or, with `keep_newer`, passed over."""
         held = self._revocations.get(revocations.principal_key)
+        if held and keep_newer and revocations.number < held.number:
+            return
         if held and revocations.number <= held.number and revocations != held:
             cause = f"revocation list {revocations.number} does not follow list {held.number}, which is in force"
             raise CheckError("stale-revocations", cause, "Get the principal's newest list.")

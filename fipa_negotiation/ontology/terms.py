@@ -1,5 +1,6 @@
 """The seven types of term. Ordered ones lie on a grid, so each value has an index and one spelling."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -14,6 +15,7 @@ from fipa_negotiation.wire import Json
 TermType = Literal["money", "integer", "number", "choice", "boolean", "date", "text"]
 ORDERED = ("money", "integer", "number", "date")
 MONEY_PLACES = 2
+_PLAIN_MONEY = re.compile(r"[1-9][0-9]{0,14}\.[0-9]{2}")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Term:
     unit: str | None = None
     default: Value | None = None
 
-    @property
+    @cached_property
     def ordered(self) -> bool:
         return self.type in ORDERED
 
@@ -67,6 +69,14 @@ class Term:
 
     def decode(self, spelling: object) -> Value:
         """Read a value from the wire, where only its canonical spelling will do."""
+        if self.type == "money" and isinstance(spelling, str) and _PLAIN_MONEY.fullmatch(spelling):
+            amount = Decimal(spelling)
+            if self._on_grid(amount):
+                return amount
+        elif (type(spelling) is int and self.type == "integer" and self._on_grid(spelling)) or (
+            type(spelling) is str and self.type == "choice" and spelling in self.values
+        ):
+            return spelling
         value = self.parse(spelling)
         if type(canonical := spell(value)) is not type(spelling) or canonical != spelling:
             raise InputError("bad-value", f"{self.name} is spelt {brief(spelling)}", f"Write {canonical!r}.")
@@ -79,7 +89,8 @@ class Term:
 
     def position(self, value: Value) -> float:
         """Where an ordered value lies, in steps from `min`."""
-        return self._offset(value) / self._grid[1]
+        origin, step = self._grid
+        return (_units(value) - origin) / step
 
     def indexes_in(self, allowed: Range) -> range:
         """The indexes of an ordered term that lie between the ends of a range."""
@@ -105,6 +116,8 @@ class Term:
         if self.type == "integer":
             return int(self.min + index * self.step)
         number = EXACT.fma(index, self.step, self.min)
+        if self._whole_cents:
+            return number
         return values.with_places(number, MONEY_PLACES if self.type == "money" else 0)
 
     def describe(self) -> Json:
@@ -112,6 +125,11 @@ class Term:
         given = {key: getattr(self, key) for key in ("type", "min", "max", "step", "currency", "unit", "default")}
         data: Json = {key: spell(value) for key, value in given.items() if value is not None}
         return data | ({"values": list(self.values)} if self.type == "choice" else {})
+
+    @cached_property
+    def _whole_cents(self) -> bool:
+        """Then arithmetic on the grid keeps the canonical two places by itself."""
+        return self.type == "money" and {self.min.as_tuple().exponent, self.step.as_tuple().exponent} == {-MONEY_PLACES}
 
     @cached_property
     def _grid(self) -> tuple[int, int]:

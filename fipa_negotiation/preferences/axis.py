@@ -14,11 +14,13 @@ from fipa_negotiation.ontology.values import Range, Value
 from fipa_negotiation.preferences.utility import Curve, Preferences
 
 TOLERANCE = 1e-13
+Step = tuple[float, int, float]
 
 
 class Axis(ABC):
     def __init__(self, term: Term, knots: Sequence[int]) -> None:
         self.term = term
+        self._climbed: tuple[int, list[Step]] = -1, []
         self.knots = {index: self.gain(index) for index in knots}
         self.best, self.worst = max(self.knots.values()), min(self.knots.values())
 
@@ -46,8 +48,10 @@ class Axis(ABC):
             return self.nearest(self.term.default)
         return min(self.knots, key=self.knots.__getitem__)
 
-    def climb(self, anchor: int) -> list[tuple[float, int, float]]:
+    def climb(self, anchor: int) -> list[Step]:
         """The steps from `anchor` up to the best value, steepest first, as (slope, index, added gain)."""
+        if self._climbed[0] == anchor:
+            return self._climbed[1]
         steps = []
         distance, gain, slope = 0.0, self.gain(anchor), math.inf
         while gain < self.best - TOLERANCE:
@@ -59,6 +63,7 @@ class Axis(ABC):
             slope = min(slope, steepest)
             steps.append((slope, index, self.knots[index] - gain))
             distance, gain = self.distance(anchor, index), self.knots[index]
+        self._climbed = anchor, steps
         return steps
 
 

@@ -3,14 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Reason, Terms, Value
 
+Direction = Literal["lower", "higher", "different"]
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Curve:
     """Scores along an ordered term: linear between points, and flat beyond the ends."""
 
@@ -20,6 +23,19 @@ class Curve:
 
     def __call__(self, value: Value) -> float:
         return self.at(self.term.position(value))
+
+    def better(self, value: Value) -> Direction | None:
+        """Which way the nearest peak lies."""
+        here = self.term.position(value)
+        if self.at(here) >= self.at(self._peaks[0]):
+            return None
+        return "lower" if min(self._peaks, key=lambda peak: abs(peak - here)) < here else "higher"
+
+    @cached_property
+    def _peaks(self) -> list[float]:
+        inside = [min(max(position, 0), self.term.size - 1) for position in self.positions]
+        top = max(map(self.at, inside))
+        return [position for position in inside if self.at(position) == top]
 
     def at(self, position: float) -> float:
         right = bisect_right(self.positions, position)
@@ -37,6 +53,9 @@ class Scores:
 
     def __call__(self, value: Value) -> float:
         return self.table[value]
+
+    def better(self, value: Value) -> Direction | None:
+        return "different" if self.table[value] < max(self.table.values()) else None
 
 
 @dataclass(frozen=True)
@@ -67,17 +86,6 @@ class Preferences:
         for name, value in offer.items():
             score = self.scores.get(name)
             disputed = counter is None or counter[name] != value
-            if score and self.weights[name] and disputed and (direction := _better(score, value)):
+            if score and self.weights[name] and disputed and (direction := score.better(value)):
                 reasons.append(Reason(name, direction))
         return tuple(reasons)
-
-
-def _better(score: Curve | Scores, value: Value) -> Literal["lower", "higher", "different"] | None:
-    if isinstance(score, Scores):
-        return "different" if score(value) < max(score.table.values()) else None
-    here = score.term.position(value)
-    inside = (min(max(position, 0), score.term.size - 1) for position in score.positions)
-    peak = max(inside, key=lambda position: (score.at(position), -abs(position - here)))
-    if score.at(peak) <= score.at(here):
-        return None
-    return "lower" if peak < here else "higher"

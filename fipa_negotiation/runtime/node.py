@@ -97,17 +97,20 @@ class Node:
         frame = self.outbox.reply(query, Status(transaction, decision), now, ack=0)
         self.outbox.record(Draft("control", now, query.conversation, frame.jws))
 
-    def receive(self, body: str, claimed_sender: str, now: float) -> None:
+    def note_exception(self, conversation: str, code: str, cause: str, detail: str, now: float) -> None:
+        private = {"detail": detail} if detail else None
+        self.outbox.record(Draft("exception", now, conversation, data={"code": code, "cause": cause}, private=private))
+
+    def admit(self, body: str) -> Message | None:
+        """Pass a message through the gate ahead of `receive`, if it needs nothing that may be queued before it."""
         try:
-            message = gate.admit(body, self._config.jid, self._peers.known, lambda c: self._config.trust.check(c, now))
-            if message.envelope.performative == Hello.performative:
-                self._greet(message, now)
-                return
-        except CheckError as error:
-            self._refusals.unauthenticated(body, claimed_sender, error, now)
-            for waiting in self._greeting.values():
-                if claimed_sender in waiting.awaited:
-                    waiting.hints[claimed_sender] = f"sent a message that we refused: [{error.code}] {error.cause}"
+            return gate.admit(body, self._config.jid, self._peers.known, None)
+        except CheckError:
+            return None
+
+    def receive(self, arrival: str | Message, claimed_sender: str, now: float) -> None:
+        message = arrival if isinstance(arrival, Message) else self._through_gate(arrival, claimed_sender, now)
+        if message is None:
             return
         envelope = message.envelope
         if clerk := self.clerks.get(envelope.conversation or ""):
@@ -117,6 +120,20 @@ class Node:
             self._outside_conversation(message, now)
         except CheckError as error:
             self._refusals.authentic(message, error, now, ack=envelope.seq)
+
+    def _through_gate(self, body: str, claimed_sender: str, now: float) -> Message | None:
+        """Hellos and refusals end here."""
+        try:
+            message = gate.admit(body, self._config.jid, self._peers.known, partial(self._config.trust.check, now=now))
+            if message.envelope.performative != Hello.performative:
+                return message
+            self._greet(message, now)
+        except CheckError as error:
+            self._refusals.unauthenticated(body, claimed_sender, error, now)
+            for clerk in self._greeting.values():
+                if claimed_sender in clerk.awaited:
+                    clerk.hints[claimed_sender] = f"sent a message that we refused: [{error.code}] {error.cause}"
+        return None
 
     def _greet(self, hello: Message, now: float) -> None:
         peer, news = hello.envelope.sender, self._peers.greet(hello, now)

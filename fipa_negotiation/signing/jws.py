@@ -1,9 +1,8 @@
 """Compact JWS with EdDSA. Each kind of signed object has its own `typ`, so none can pose as another."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 from fipa_negotiation.errors import CheckError, brief
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey, from_base64, to_base64
@@ -40,13 +39,13 @@ def _read_header(part: str) -> tuple[str, str]:
     return typ, kid
 
 
-def sign(typ: Typ, payload: Json, key: PrivateKey, kid: str | None = None) -> str:
-    signed = f"{_write_header(typ, kid)}.{to_base64(to_json(payload).encode())}"
+def sign(typ: Typ, payload: Json | bytes, key: PrivateKey, kid: str | None = None) -> str:
+    data = payload if isinstance(payload, bytes) else to_json(payload).encode()
+    signed = f"{_write_header(typ, kid)}.{to_base64(data)}"
     return f"{signed}.{to_base64(key.sign(signed.encode()))}"
 
 
-@dataclass(frozen=True, slots=True)
-class Jws:
+class Jws(NamedTuple):
     """A JWS whose envelope is sound. Its signature has not been checked."""
 
     typ: str

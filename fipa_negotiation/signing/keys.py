@@ -2,7 +2,6 @@
 
 import binascii
 import hashlib
-from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -14,18 +13,20 @@ from pydantic import PlainSerializer, PlainValidator
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.wire import Json
 
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
+
 
 def to_base64(data: bytes) -> str:
-    return urlsafe_b64encode(data).rstrip(b"=").decode()
+    return binascii.b2a_base64(data).translate(_TO_URL, b"=\n").decode()
 
 
 def from_base64(text: str) -> bytes:
     """Decode base64url, accepting one spelling only, so that equal bytes have equal hashes."""
     try:
-        data = urlsafe_b64decode(f"{text}==")
+        data = binascii.a2b_base64(f"{text}==".encode().translate(_FROM_URL))
         if to_base64(data) == text:
             return data
-    except (binascii.Error, ValueError):
+    except ValueError:
         pass
     raise CheckError("malformed", "a part is not canonical base64url", "Encode it without padding.")
 
@@ -71,7 +72,7 @@ class PublicKey:
 
 class PrivateKey:
     def __init__(self, key: SigningKey) -> None:
-        self._key = key
+        self._key, self._secret = key, bytes(key) + bytes(key.verify_key)  # As libsodium takes it.
         self.public = PublicKey(bytes(key.verify_key))
 
     @classmethod
@@ -89,7 +90,7 @@ class PrivateKey:
         return self.public.to_jwk() | {"d": to_base64(bytes(self._key))}
 
     def sign(self, data: bytes) -> bytes:
-        return self._key.sign(data).signature
+        return bindings.crypto_sign(data, self._secret)[: bindings.crypto_sign_BYTES]
 
     def __repr__(self) -> str:
         return f"PrivateKey({self.public.fingerprint})"

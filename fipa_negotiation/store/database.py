@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation.errors import InputError, UnavailableError
+from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,11 @@ class Database:
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
         """Run one statement as a transaction of its own."""
-        with self._lock, self._reporting():
-            return self._connection.execute(sql, parameters).fetchall()
+        try:
+            with self._lock:
+                return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -89,8 +92,11 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            if type(error) is sqlite3.DatabaseError:
-                cause = f"this is not a readable {self._schema.name} ({error})"
-                raise InputError("bad-store", cause, "Check the path, or restore it.", file=str(self.path)) from None
-            cause = f"cannot use the {self._schema.name} {self.path}: {error}"
-            raise UnavailableError("store-failed", cause, "Check the disk's space and permissions.") from error
+            raise self._explain(error) from error
+
+    def _explain(self, error: Exception) -> NegotiationError:
+        if type(error) is sqlite3.DatabaseError:
+            cause = f"this is not a readable {self._schema.name} ({error})"
+            return InputError("bad-store", cause, "Check the path, or restore it.", file=str(self.path))
+        cause = f"cannot use the {self._schema.name} {self.path}: {error}"
+        return UnavailableError("store-failed", cause, "Check the disk's space and permissions.")

@@ -6,7 +6,8 @@ before. Private data stays beside the line, which holds only its salted hash.
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from json.encoder import encode_basestring_ascii as _quote
+from typing import Any, Literal, NamedTuple
 
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.wire import (
@@ -58,8 +59,7 @@ class Entry(Record):
     private: Digest | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     """An entry that has no place in the chain yet."""
 
     kind: Kind
@@ -72,20 +72,19 @@ class Draft:
 
 def write_line(draft: Draft, number: int, prev: str) -> tuple[str, str, str | None]:
     """Return the line, its hash, and the private text that goes beside it."""
-    fields: Json = {"entry": number, "prev": prev, "time": format_instant(draft.time), "kind": draft.kind}
+    body = f'{{"entry":{number},"prev":"{prev}","time":"{format_instant(draft.time)}","kind":"{draft.kind}"'
     if draft.conversation:
-        fields["conversation"] = draft.conversation
+        body += f',"conversation":{_quote(draft.conversation)}'
     if draft.jws:
-        fields["jws"] = draft.jws
+        body += f',"jws":"{draft.jws}"'  # Made or admitted here, so only base64url and dots.
     if draft.data:
-        fields["data"] = draft.data
+        body += f',"data":{to_json(draft.data)}'
     private = None
     if draft.private is not None:
-        private = to_json({"salt": os.urandom(16).hex(), "data": draft.private})
-        fields["private"] = digest(private)
-    body = to_json(fields)
-    head = digest(body)
-    return f'{body[:-1]},"hash":"{head}"}}', head, private
+        private = f'{{"salt":"{os.urandom(16).hex()}","data":{to_json(draft.private)}}}'
+        body += f',"private":"{digest(private)}"'
+    head = digest(body + "}")
+    return f'{body},"hash":"{head}"}}', head, private
 
 
 def read_line(line: str) -> Entry:

@@ -1,6 +1,6 @@
 """A party's append-only, hash-chained journal.
 
-`append` only chains an entry in memory. The caller must `write` each batch that it takes, in
+`append` only queues an entry in memory. The caller must `write` each batch that it takes, in
 order, before it lets anything that depends on those entries leave.
 """
 
@@ -43,8 +43,9 @@ class Journal:
         self.path = path
         self._database = Database(path, _SCHEMA, create=create)
         self._batch = Batch()
+        self._drafts: list[Draft] = []
         self._unwritten: dict[str, Json] = {}
-        self.count, self.head = 0, GENESIS
+        self.count, self._head = 0, GENESIS
         if create and (last := self._database.query("SELECT line FROM entries ORDER BY entry DESC LIMIT 1")):
             try:
                 entry = read_line(last[0][0])
@@ -52,22 +53,32 @@ class Journal:
                 self.close()
                 cause = f"the journal's last entry is damaged ({error.cause})"
                 raise InputError("bad-store", cause, "Restore it from a backup.", file=str(path)) from None
-            self.count, self.head = entry.entry, entry.hash
+            self.count, self._head = entry.entry, entry.hash
 
-    def append(self, draft: Draft) -> str:
-        line, self.head, private = write_line(draft, self.count + 1, self.head)
+    @property
+    def head(self) -> str:
+        self._chain()
+        return self._head
+
+    def append(self, draft: Draft) -> None:
         self.count += 1
-        self._batch.entries.append((self.count, draft.conversation, line, private))
+        self._drafts.append(draft)
         if draft.kind == "opened" and draft.conversation:
             self._batch.opened.append((draft.conversation, self.count))
         elif draft.kind == "closed" and draft.conversation:
             self._unwritten[draft.conversation] = draft.data or {}
             self._batch.closed.append((to_json(draft.data or {}), draft.conversation))
-        return line
 
     def take(self) -> Batch:
+        self._chain()
         batch, self._batch = self._batch, Batch()
         return batch
+
+    def _chain(self) -> None:
+        for number, draft in enumerate(self._drafts, self.count - len(self._drafts) + 1):
+            line, self._head, private = write_line(draft, number, self._head)
+            self._batch.entries.append((number, draft.conversation, line, private))
+        self._drafts.clear()
 
     def write(self, batch: Batch) -> None:
         """Make a batch durable, all or nothing. It may run in another thread than `append`."""

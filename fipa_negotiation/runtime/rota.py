@@ -1,0 +1,81 @@
+"""Gives the actors of one event loop their turns, and writes their journals off that loop.
+
+A turn is a generator that pauses between its stages. Each stage runs for a whole group of actors
+before the next begins, which keeps its code hot in the processor's caches. One thread then takes
+the group's writes as one job, since a hand-over for each would cost more than the write.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
+Write = Callable[[], None]
+Turn = Generator[None, None, Write | None]
+Then = Callable[[Exception | None], None]
+
+GROUP = 16  # Small enough that the disk and the server work on one group while we work on the next.
+
+
+class Rota:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "fipa-negotiation journal")
+        self._due: deque[tuple[Turn, Then]] = deque()
+
+    def submit(self, turn: Turn, then: Then) -> None:
+        """The turn returns what must be written. `then` runs on the loop after that, with any error."""
+        if not self._due:
+            asyncio.get_running_loop().call_soon(self._run_group)
+        self._due.append((turn, then))
+
+    def _run_group(self) -> None:
+        loop = asyncio.get_running_loop()
+        group = [self._due.popleft() for _ in range(min(GROUP, len(self._due)))]
+        if self._due:
+            loop.call_soon(self._run_group)
+        writes = []
+        while group:
+            staying = []
+            for turn, then in group:
+                try:
+                    next(turn)
+                    staying.append((turn, then))
+                except StopIteration as stop:
+                    if stop.value is None:
+                        loop.call_soon(then, None)
+                    else:
+                        writes.append((stop.value, then))
+                except Exception as error:
+                    loop.call_soon(then, error)
+            group = staying
+        if writes:
+            self._thread.submit(_write, writes, loop)
+
+
+def _write(writes: list[tuple[Write, Then]], loop: asyncio.AbstractEventLoop) -> None:
+    outcomes: list[tuple[Then, Exception | None]] = []
+    for write, then in writes:
+        try:
+            write()
+            outcomes.append((then, None))
+        except Exception as error:
+            outcomes.append((then, error))
+    with suppress(RuntimeError):  # The loop was closed with agents still running.
+        loop.call_soon_threadsafe(_tell, outcomes, loop)
+
+
+def _tell(outcomes: list[tuple[Then, Exception | None]], loop: asyncio.AbstractEventLoop) -> None:
+    for then, error in outcomes:
+        loop.call_soon(then, error)
+
+
+_ROTAS: WeakKeyDictionary[asyncio.AbstractEventLoop, Rota] = WeakKeyDictionary()
+
+
+def rota() -> Rota:
+    loop = asyncio.get_running_loop()
+    if loop not in _ROTAS:
+        _ROTAS[loop] = Rota()
+    return _ROTAS[loop]
