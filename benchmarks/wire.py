@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,7 @@ def party(buyer: bool) -> dict[str, Any]:
         "strategy": "boulware",
         "preferences": {"reservation": 0.48, "terms": terms},
         "authority": {"price": {"max": 125} if buyer else {"min": 82}, "delivery_days": "any", "support": "any"},
-        "budget": {"amount": 1_000_000},
-    }
+    } | ({"budget": {"amount": 1_000_000}} if buyer else {})
 
 
 def scenario() -> dict[str, Any]:
@@ -135,13 +135,15 @@ async def stock_pairs(count: int, port: int, stack: AsyncExitStack) -> list[Ping
     return openers
 
 
-async def measure(count: int, trials: int, repeats: int, folder: Path) -> dict[str, Any]:
+async def measure(count: int, trials: int, repeats: int, folder: Path, shared: bool = True) -> dict[str, Any]:
     async with AsyncExitStack() as stack:
         server = await stack.enter_async_context(Server("prosody"))
         bus, pairs = f"xmpp://localhost:{server.port}", []
         for number in range(count):
             stage = Stage(scenario(), bus=bus, ca_file=server.ca_file, out=folder / str(number))
             await stack.enter_async_context(stage)
+            if shared:
+                stage._configs = {name: replace(c, store=folder / "journal.db") for name, c in stage._configs.items()}
             pairs.append((stage.agent("buyer"), stage.agent("seller")))
             await start(pairs[-1], stack)
         openers = await stock_pairs(count, server.port, stack)

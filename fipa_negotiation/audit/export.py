@@ -10,19 +10,19 @@ from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
-from fipa_negotiation.store.journal import Journal, Row
+from fipa_negotiation.store.journal import Row, Store
 from fipa_negotiation.wire import VERSION, parse_json, to_json
 
 SEAL = '{"seal"'
 
 
-def export(journal: Journal, key: PrivateKey) -> Iterator[str]:
+def export(store: Store, party: str, key: PrivateKey) -> Iterator[str]:
     """Nothing comes out of a journal that does not verify, since the seal would vouch for it."""
     verifier = Verifier(None)
-    findings = verifier.read(journal.rows(), with_private=True)
+    findings = verifier.read(store.rows(party), with_private=True)
     if key.public != (own := verifier.identities.own).key:
         raise InputError("wrong-key", f"this is not the key of {own.agent}", "Use the agent's current key.")
-    for entry, (line, _) in walk(journal.rows()):
+    for entry, (line, _) in walk(store.rows(party)):
         yield line
         if entry.entry == findings.entries:  # A running agent may have written more since.
             break

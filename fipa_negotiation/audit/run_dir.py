@@ -1,7 +1,7 @@
 """The folder that a scenario run leaves, and the checks that having every party's journal allows."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import CheckError, InputError, suggest
-from fipa_negotiation.store.journal import Journal
+from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Jid, Record, Version, load, parse_json
 
 
@@ -37,10 +37,6 @@ class PartyFiles:
     folder: Path
 
     @property
-    def journal(self) -> Path:
-        return self.folder / "journal.db"
-
-    @property
     def books(self) -> Path:
         return self.folder / "budget.db"
 
@@ -54,7 +50,7 @@ class PartyFiles:
 
 class RunDir:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.store = path, path / "journal.db"
         self.manifest_file, self.result_file = path / "run.json", path / "result.json"
         self.trust_file, self.certificates, self.parties = (
             path / "trust.json",
@@ -72,10 +68,10 @@ class RunDir:
     def files(self, seat: Seat) -> PartyFiles:
         return PartyFiles(self.parties / Path(seat.folder).name)
 
-    def select(self, party: str | None) -> dict[str, PartyFiles]:
-        """One party's files by its name or JID, or else everyone's."""
+    def select(self, party: str | None) -> dict[str, Seat]:
+        """One party by its name or JID, or else everyone."""
         seats = self.read_manifest().parties
-        chosen = {name: self.files(seat) for name, seat in seats.items() if party in (None, name, seat.jid)}
+        chosen = {name: seat for name, seat in seats.items() if party in (None, name, seat.jid)}
         if not chosen:
             raise InputError("unknown-party", f"this run has no party {party!r}", suggest(party or "", seats))
         return chosen
@@ -92,8 +88,8 @@ class RunDir:
                 if message.envelope.receiver == jid:
                     sent[message.id] = message.envelope.sender, name, entry
 
-            with _about(f"the journal of {name}"), closing(Journal(self.files(seat).journal, create=False)) as journal:
-                all_findings.append(Verifier(trust, note).read(journal.rows(), with_private=True))
+            with _about(f"the journal of {name}"), Store(self.store) as store:
+                all_findings.append(Verifier(trust, note).read(store.rows(seat.jid), with_private=True))
                 if all_findings[-1].party != seat.jid:
                     raise CheckError("wrong-party", f"it is the journal of {all_findings[-1].party}")
         for digest, (sender, name, entry) in sent.items():

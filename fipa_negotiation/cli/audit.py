@@ -9,13 +9,13 @@ from fipa_negotiation.cli.output import JsonFlag, command, group
 
 app = group("Show, export and verify records.")
 
-Party = Annotated[str | None, typer.Option(help="One party of a run, by name.")]
-Source = Annotated[Path, typer.Argument(help="A run's folder, or a journal file.")]
+Party = Annotated[str | None, typer.Option(help="One party, by name or JID.")]
+Source = Annotated[Path, typer.Argument(help="A run's folder, or a journal store.")]
 
 
 @app.command()
 def show(
-    source: Annotated[Path, typer.Argument(help="A run's folder, a journal file or an export.")],
+    source: Annotated[Path, typer.Argument(help="A run's folder, a journal store or an export.")],
     party: Party = None,
     private: Annotated[bool, typer.Option("--private", help="Include utilities, thresholds and reasons.")] = False,
     as_json: JsonFlag = False,

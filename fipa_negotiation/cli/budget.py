@@ -36,7 +36,8 @@ def _holders(source: Path, party: str | None) -> dict[str, tuple[Path, Path]]:
     from fipa_negotiation.scenario.spec import AgentSpec
 
     if source.is_dir():
-        return {name: (files.token, files.books) for name, files in RunDir(source).select(party).items()}
+        run = RunDir(source)
+        return {name: (run.files(seat).token, run.files(seat).books) for name, seat in run.select(party).items()}
     spec = AgentSpec.parse(*read_document(source))
     return {spec.name or spec.jid: (source.parent / spec.token, source.parent / spec.approver.store)}
 

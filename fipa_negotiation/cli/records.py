@@ -1,7 +1,6 @@
 """The work of `audit show`, `audit export` and `replay`."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -13,10 +12,10 @@ from fipa_negotiation.audit.narrate import narrate_entry, read_payload, show_ter
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.authority.files import read_key
 from fipa_negotiation.cli.output import Output
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.store.entry import read_private
-from fipa_negotiation.store.journal import Journal, Row
+from fipa_negotiation.store.journal import Row, Store
 from fipa_negotiation.wire import Json, dump, format_instant
 
 
@@ -37,34 +36,38 @@ def kind_of(source: Path) -> Literal["run", "journal", "export", "certificate"]:
     raise InputError("bad-record", "this is not a record", fix, file=str(source))
 
 
-def _journals(source: Path, party: str | None) -> dict[str, Path]:
+def _journals(source: Path, party: str | None) -> tuple[Path, dict[str, str]]:
+    """The store, and the JID of each chosen party by its name."""
     kind = kind_of(source)
     if kind == "run":
-        return {name: files.journal for name, files in RunDir(source).select(party).items()}
+        return RunDir(source).store, {name: seat.jid for name, seat in RunDir(source).select(party).items()}
     if kind != "journal":
         cause = f"this needs a journal, with its private data, and not the {kind}"
-        raise InputError("bad-record", cause, "Name a run's folder or a journal file.", file=str(source))
-    return {str(source): source}
+        raise InputError("bad-record", cause, "Name a run's folder or a journal store.", file=str(source))
+    with Store(source) as store:
+        jids = store.parties()
+    if party is not None and party not in jids:
+        raise InputError("unknown-party", f"there is no journal of {party!r}", suggest(party, jids), file=str(source))
+    return source, {jid: jid for jid in jids if party in (None, jid)}
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    if kind_of(path) == "export":
-        yield from ((line, None) for line in exports.read_lines(path) if not line.startswith(exports.SEAL))
+def _records(source: Path, party: str | None, *, or_export: bool = False) -> Iterator[tuple[str, Iterator[Row]]]:
+    if or_export and kind_of(source) == "export":
+        yield str(source), ((line, None) for line in exports.read_lines(source) if not line.startswith(exports.SEAL))
         return
-    with closing(Journal(path, create=False)) as journal:
-        yield from journal.rows()
+    path, jids = _journals(source, party)
+    with Store(path) as store:
+        yield from ((name, store.rows(jid)) for name, jid in jids.items())
 
 
 def show(source: Path, party: str | None, with_private: bool, output: Output) -> None:
-    kind = kind_of(source)
-    paths = {str(source): source} if kind == "export" else _journals(source, party)
-    names = {seat.jid: name for name, seat in RunDir(source).read_manifest().parties.items()} if kind == "run" else {}
+    names = {seat.jid: name for name, seat in RunDir(source).select(None).items()} if source.is_dir() else {}
     journals = []
-    for name, path in paths.items():
+    for name, rows in _records(source, party, or_export=True):
         entries: list[Json] = []
         if not output.as_json:
             output.say((name, "bold"))
-        for entry, (_, text) in walk(_rows(path)):
+        for entry, (_, text) in walk(rows):
             with at_entry(entry.entry):
                 private = read_private(entry, text) if with_private and text else {}
                 if output.as_json:
@@ -78,22 +81,22 @@ def show(source: Path, party: str | None, with_private: bool, output: Output) ->
 
 
 def export(source: Path, party: str | None, key: Path | None) -> None:
-    journals = _journals(source, party)
-    if len(journals) > 1:
+    path, journals = _journals(source, party)
+    if len(journals) != 1:
         raise InputError("missing-option", "an export is one party's", f"Add --party, one of: {', '.join(journals)}.")
     if key is None and source.is_dir():
-        (key,) = (files.key() for files in RunDir(source).select(party).values())
+        (key,) = (RunDir(source).files(seat).key() for seat in RunDir(source).select(party).values())
     if key is None:
         raise InputError("missing-option", "an export is sealed with the agent's key", "Add --key.")
-    with closing(Journal(next(iter(journals.values())), create=False)) as journal:
-        for line in exports.export(journal, read_key(key)):
+    with Store(path) as store:
+        for line in exports.export(store, next(iter(journals.values())), read_key(key)):
             print(line)
 
 
 def replay(source: Path, party: str | None, output: Output) -> None:
     conversations = []
-    for name, path in _journals(source, party).items():
-        for played in replays.replay(_rows(path)):
+    for name, rows in _records(source, party):
+        for played in replays.replay(rows):
             deals = [spell_terms(deal.terms) for deal in played.deals]
             ending = "; ".join([played.outcome or "still open", *map(show_terms, deals)])
             output.say(f"{name}: {played.moves} moves of {played.protocol} replay as recorded: {ending}")

@@ -1,6 +1,5 @@
 """The work of `audit verify`: it says what was checked and who vouches for it, never a bare "OK"."""
 
-from contextlib import closing
 from pathlib import Path
 
 from fipa_negotiation.audit.certificates import read_certificate
@@ -15,7 +14,7 @@ from fipa_negotiation.cli.records import kind_of
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.values import spell_terms
-from fipa_negotiation.store.journal import Journal
+from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Json, format_instant, parse_json
 
 
@@ -50,8 +49,8 @@ def _records(kind: str, source: Path, trust: Trust | None) -> list[Findings]:
         return RunDir(source).verify(trust)
     if kind == "export":
         return [verify_export(source, trust)]
-    with closing(Journal(source, create=False)) as journal:
-        return [Verifier(trust).read(journal.rows(), with_private=True)]
+    with Store(source) as store:
+        return [Verifier(trust).read(store.rows(party), with_private=True) for party in store.parties()]
 
 
 def _report(findings: Findings, output: Output) -> Json:

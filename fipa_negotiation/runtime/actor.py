@@ -29,7 +29,7 @@ from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.rota import Turn, rota
 from fipa_negotiation.runtime.strategist import Strategist
 from fipa_negotiation.store.books import Books
-from fipa_negotiation.store.journal import Journal
+from fipa_negotiation.store.journal import Batch, Journal
 
 logger = logging.getLogger("fipa_negotiation")
 
@@ -49,6 +49,8 @@ def clock() -> float:
 
 
 class Actor:
+    _held: tuple[Output, Batch]
+
     def __init__(
         self,
         config: AgentConfig,
@@ -60,7 +62,7 @@ class Actor:
         self._config, self._transport, self._released, self._halted = config, transport, released, halted
         self._loop, self._rota = asyncio.get_running_loop(), rota()
         with ExitStack() as stack:
-            self._journal = Journal(config.journal)
+            self._journal = Journal(config.store, config.jid)
             stack.callback(self._journal.close)
             self._books = Books(config.books)
             stack.callback(self._books.close)
@@ -77,7 +79,7 @@ class Actor:
         self._thinking: dict[str, tuple[asyncio.Task[None], float]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
-        self._held, self._idle, self._dirty = Output(), asyncio.Event(), False
+        self._idle, self._dirty = asyncio.Event(), False
         self._idle.set()
         self._request_turn()
 
@@ -156,8 +158,8 @@ class Actor:
             self._arm_timers(now)
         else:
             node.outbox.checkpoint(now)
-        self._dirty, self._held, batch = bool(self._mailbox), node.outbox.take(), self._journal.take()
-        return partial(self._journal.write, batch) if batch.entries else None
+        self._dirty, self._held = bool(self._mailbox), (node.outbox.take(), self._journal.take())
+        return self._held[1]
 
     def _end_turn(self, error: Exception | None) -> None:
         self._idle.set()
@@ -169,7 +171,8 @@ class Actor:
             return
         if self._dirty:
             self._request_turn()
-        output = self._held
+        output, batch = self._held
+        self._journal.written(batch)
         for frame in output.frames:
             self._transport.send(frame)
         for conversation, ask in output.asks if self._running else ():

@@ -61,7 +61,7 @@ class AgentConfig:
     mandate: Mandate = field(repr=False)
     approver_key: PrivateKey
     trust: Trust
-    journal: Path
+    store: Path
     books: Path
     revocations: Sequence[Path] = ()
     login: Login | None = None

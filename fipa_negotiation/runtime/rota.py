@@ -2,21 +2,24 @@
 
 A turn is a generator that pauses between its stages. Each stage runs for a whole group of actors
 before the next begins, which keeps its code hot in the processor's caches. One thread then takes
-the group's writes as one job, since a hand-over for each would cost more than the write.
+the group's batches as one job, and those for one store as one commit.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-Write = Callable[[], None]
-Turn = Generator[None, None, Write | None]
+from fipa_negotiation.store import journal
+
+Turn = Generator[None, None, journal.Batch]
 Then = Callable[[Exception | None], None]
 
-GROUP = 16  # Small enough that the disk and the server work on one group while we work on the next.
+GROUP = int(
+    __import__("os").environ.get("GR", 16)
+)  # Small enough that the disk and the server work on one group while we work on the next.
 
 
 class Rota:
@@ -43,10 +46,10 @@ class Rota:
                     next(turn)
                     staying.append((turn, then))
                 except StopIteration as stop:
-                    if stop.value is None:
-                        loop.call_soon(then, None)
-                    else:
+                    if stop.value.entries:
                         writes.append((stop.value, then))
+                    else:
+                        loop.call_soon(then, None)
                 except Exception as error:
                     loop.call_soon(then, error)
             group = staying
@@ -54,21 +57,19 @@ class Rota:
             self._thread.submit(_write, writes, loop)
 
 
-def _write(writes: list[tuple[Write, Then]], loop: asyncio.AbstractEventLoop) -> None:
-    outcomes: list[tuple[Then, Exception | None]] = []
-    for write, then in writes:
-        try:
-            write()
-            outcomes.append((then, None))
-        except Exception as error:
-            outcomes.append((then, error))
+def _write(writes: list[tuple[journal.Batch, Then]], loop: asyncio.AbstractEventLoop) -> None:
+    errors: Sequence[Exception | None]
+    try:
+        errors = journal.write([batch for batch, _ in writes])
+    except Exception as error:
+        errors = [error] * len(writes)
+
+    def tell() -> None:
+        for (_, then), error in zip(writes, errors, strict=True):
+            loop.call_soon(then, error)
+
     with suppress(RuntimeError):  # The loop was closed with agents still running.
-        loop.call_soon_threadsafe(_tell, outcomes, loop)
-
-
-def _tell(outcomes: list[tuple[Then, Exception | None]], loop: asyncio.AbstractEventLoop) -> None:
-    for then, error in outcomes:
-        loop.call_soon(then, error)
+        loop.call_soon_threadsafe(tell)
 
 
 _ROTAS: WeakKeyDictionary[asyncio.AbstractEventLoop, Rota] = WeakKeyDictionary()

@@ -28,7 +28,7 @@ def load_config(path: str | Path, *, login: bool) -> AgentConfig:
         approver_key=files.read_key(folder / spec.approver.key),
         trust=files.read_trust(folder / spec.trust, revocations),
         revocations=revocations,
-        journal=folder / spec.store,
+        store=folder / spec.store,
         books=folder / spec.approver.store,
     )
     _check_token_fits(config, jid, place)
@@ -53,7 +53,7 @@ def _check_token_fits(config: AgentConfig, jid: str, place: Place) -> None:
     ):
         if key.public != named:
             raise where.error("wrong-key", "the token names another key", f"Use the key {named.fingerprint}.")
-    if config.journal.resolve() == config.books.resolve():
+    if config.store.resolve() == config.books.resolve():
         raise place.at("approver", "store").error("bad-value", "this is the journal's file", "Name another file.")
     with place.at("token").blame():
         config.trust.check_in_force(chain, time.time())

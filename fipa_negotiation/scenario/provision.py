@@ -28,7 +28,9 @@ def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
     run = RunDir(Path(default if out is None else out))
     try:
         run.path.mkdir(parents=True, exist_ok=True)
-        if any(path.exists() for path in (run.manifest_file, run.result_file, run.trust_file, run.certificates)):
+        if any(
+            path.exists() for path in (run.manifest_file, run.result_file, run.trust_file, run.store, run.certificates)
+        ):
             raise FileExistsError
         run.parties.mkdir()
     except FileExistsError:
@@ -43,8 +45,8 @@ def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
 def release(run: RunDir) -> None:
     """Undo `claim` and `provision` for a run in which nothing was said, so that it can be tried again."""
     shutil.rmtree(run.parties, ignore_errors=True)
-    run.manifest_file.unlink(missing_ok=True)
-    run.trust_file.unlink(missing_ok=True)
+    for path in (run.manifest_file, run.trust_file, run.store):
+        path.unlink(missing_ok=True)
     with suppress(OSError):
         run.path.rmdir()
 
@@ -75,7 +77,7 @@ def provision(scenario: Scenario, bus: Bus, seed: int, run: RunDir) -> dict[str,
             mandate=mandate,
             approver_key=keys["approver"],
             trust=Trust(),
-            journal=own.journal,
+            store=run.store,
             books=own.books,
             login=login,
         )

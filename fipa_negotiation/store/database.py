@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,11 @@ class Schema:
     application_id: int
     version: int
     tables: tuple[str, ...]
+
+
+def literal(text: str | None) -> str:
+    """SQLite's only escape is a doubled quote. The driver refuses a script that holds a NUL."""
+    return "NULL" if text is None else "'" + text.replace("'", "''") + "'"
 
 
 class Database:
@@ -74,6 +79,20 @@ class Database:
                 return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             raise self._explain(error) from error
+
+    def run(self, script: str) -> None:
+        """Run statements whose values are `literal`s.
+
+        It takes Python's global lock back once a statement, where bound parameters take it five
+        times. In a thread beside a busy event loop, that waiting costs more than the disk.
+        """
+        with self._lock:
+            try:
+                self._connection.executescript(script)
+            except sqlite3.Error as error:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+                raise self._explain(error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

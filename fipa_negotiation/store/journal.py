@@ -1,59 +1,120 @@
-"""A party's append-only, hash-chained journal.
+"""Each party's append-only, hash-chained journal, and the store that holds one or more of them.
 
-`append` only queues an entry in memory. The caller must `write` each batch that it takes, in
-order, before it lets anything that depends on those entries leave.
+`append` only queues an entry in memory. The caller must write each batch that it takes, in order,
+before it lets anything that depends on those entries leave. Agents of one process that name the
+same store share its connection, and their batches can then be made durable in one commit.
 """
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
+from typing import Self
 
-from fipa_negotiation.errors import CheckError, InputError
-from fipa_negotiation.store.database import Database, Schema
+from fipa_negotiation.errors import CheckError, InputError, NegotiationError
+from fipa_negotiation.store.database import Database, Schema, literal
 from fipa_negotiation.store.entry import GENESIS, Draft, read_line, write_line
 from fipa_negotiation.wire import Json, parse_json, to_json
 
 _SCHEMA = Schema(
-    "journal",
+    "journal store",
     0x464E4A31,
     1,
     (
-        "CREATE TABLE entries (entry INTEGER PRIMARY KEY, conversation TEXT, line TEXT NOT NULL, private TEXT)",
+        "CREATE TABLE journals (id INTEGER PRIMARY KEY, party TEXT NOT NULL UNIQUE)",
+        "CREATE TABLE entries (journal INTEGER NOT NULL, entry INTEGER NOT NULL, line TEXT NOT NULL, private TEXT,"
+        " UNIQUE (journal, entry))",
         # A row outlives its conversation as a tombstone, so that the id can never be used again.
-        "CREATE TABLE conversations (id TEXT PRIMARY KEY, opened INTEGER NOT NULL, tombstone TEXT)",
-        "CREATE INDEX open_conversations ON conversations (opened) WHERE tombstone IS NULL",
+        "CREATE TABLE conversations (journal INTEGER, id TEXT, opened INTEGER NOT NULL, tombstone TEXT,"
+        " PRIMARY KEY (journal, id)) WITHOUT ROWID",
     ),
 )
 _PAGE = 1000
-_ONE_STATEMENT = 8
 
 Row = tuple[str, str | None]  # A line, and its private text.
 
 
+class Store:
+    """Reads journals. Closing it leaves any running agent alone."""
+
+    def __init__(self, path: Path) -> None:
+        self._database = Database(path, _SCHEMA, create=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def parties(self) -> list[str]:
+        return [party for (party,) in self._database.query("SELECT party FROM journals ORDER BY id")]
+
+    def rows(self, party: str) -> Iterator[Row]:
+        after = -(2**63)
+        sql = (
+            "SELECT entry, line, private FROM entries WHERE journal = (SELECT id FROM journals WHERE party = ?)"
+            f" AND entry > ? ORDER BY entry LIMIT {_PAGE}"
+        )
+        while page := self._database.query(sql, party, after):
+            after = page[-1][0]
+            yield from ((str(line), private and str(private)) for _, line, private in page)
+
+
 @dataclass
 class Batch:
-    entries: list[tuple[int, str | None, str, str | None]] = field(default_factory=list)
-    opened: list[tuple[str, int]] = field(default_factory=list)
-    closed: list[tuple[str, str]] = field(default_factory=list)
+    """Entries as SQL values, and what follows from them as statements."""
+
+    database: Database
+    entries: list[str] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)
+
+
+def write(batches: Sequence[Batch]) -> list[NegotiationError | None]:
+    """Make each batch durable, all or nothing, with one commit for each store. It may run in any thread."""
+    errors: dict[int, NegotiationError] = {}
+    for database in {batch.database for batch in batches}:
+        together = [batch for batch in batches if batch.database is database]
+        if _commit(database, together):  # One journal's fault must not stop the others.
+            errors |= {id(batch): error for batch in together if (error := _commit(database, [batch]))}
+    return [errors.get(id(batch)) for batch in batches]
+
+
+def _commit(database: Database, batches: list[Batch]) -> NegotiationError | None:
+    script = "INSERT INTO entries VALUES " + ",".join([entry for batch in batches for entry in batch.entries])
+    if statements := [statement for batch in batches for statement in batch.statements]:
+        script = ";".join(["BEGIN IMMEDIATE", script, *statements, "COMMIT"])
+    try:
+        database.run(script)
+    except NegotiationError as error:
+        return error
+    return None
+
+
+_writers: dict[Path, tuple[Database, set[str]]] = {}
+_writers_lock = threading.Lock()
 
 
 class Journal:
-    def __init__(self, path: Path, *, create: bool = True) -> None:
-        self.path = path
-        self._database = Database(path, _SCHEMA, create=create)
-        self._batch = Batch()
+    def __init__(self, path: Path, party: str) -> None:
+        self._path, self._party = path.resolve(), party
+        with _writers_lock:
+            if self._path not in _writers:
+                _writers[self._path] = Database(path, _SCHEMA), set()
+            self._database, parties = _writers[self._path]
+            if party in parties:
+                raise InputError("in-use", f"{party} is running on this store", "Stop it first.", file=str(path))
+            parties.add(party)
+        self._batch = Batch(self._database)
         self._drafts: list[Draft] = []
         self._unwritten: dict[str, Json] = {}
-        self.count, self._head = 0, GENESIS
-        if create and (last := self._database.query("SELECT line FROM entries ORDER BY entry DESC LIMIT 1")):
-            try:
-                entry = read_line(last[0][0])
-            except CheckError as error:
-                self.close()
-                cause = f"the journal's last entry is damaged ({error.cause})"
-                raise InputError("bad-store", cause, "Restore it from a backup.", file=str(path)) from None
-            self.count, self._head = entry.entry, entry.hash
+        try:
+            self._database.query("INSERT OR IGNORE INTO journals (party) VALUES (?)", party)
+            self._id: int = self._database.query("SELECT id FROM journals WHERE party = ?", party)[0][0]
+            self.count, self._head = self._find_end()
+        except BaseException:
+            self.close()
+            raise
 
     @property
     def head(self) -> str:
@@ -63,49 +124,54 @@ class Journal:
     def append(self, draft: Draft) -> None:
         self.count += 1
         self._drafts.append(draft)
-        if draft.kind == "opened" and draft.conversation:
-            self._batch.opened.append((draft.conversation, self.count))
+        if draft.kind == "opened":
+            row = f"{self._id},{literal(draft.conversation)},{self.count},NULL"
+            self._batch.statements.append(f"INSERT INTO conversations VALUES ({row})")
         elif draft.kind == "closed" and draft.conversation:
             self._unwritten[draft.conversation] = draft.data or {}
-            self._batch.closed.append((to_json(draft.data or {}), draft.conversation))
+            self._batch.closed.append(draft.conversation)
+            self._batch.statements.append(
+                f"UPDATE conversations SET tombstone = {literal(to_json(draft.data or {}))}"
+                f" WHERE journal = {self._id} AND id = {literal(draft.conversation)}"
+            )
 
     def take(self) -> Batch:
         self._chain()
-        batch, self._batch = self._batch, Batch()
+        batch, self._batch = self._batch, Batch(self._database)
         return batch
 
-    def _chain(self) -> None:
-        for number, draft in enumerate(self._drafts, self.count - len(self._drafts) + 1):
-            line, self._head, private = write_line(draft, number, self._head)
-            self._batch.entries.append((number, draft.conversation, line, private))
-        self._drafts.clear()
-
-    def write(self, batch: Batch) -> None:
-        """Make a batch durable, all or nothing. It may run in another thread than `append`."""
-        insert = "INSERT INTO entries VALUES (?,?,?,?)"
-        if batch.opened or batch.closed or len(batch.entries) > _ONE_STATEMENT:
-            with self._database.transaction() as connection:
-                connection.executemany(insert, batch.entries)
-                connection.executemany("INSERT INTO conversations VALUES (?,?,NULL)", batch.opened)
-                connection.executemany("UPDATE conversations SET tombstone=? WHERE id=?", batch.closed)
-            for _, conversation in batch.closed:
-                del self._unwritten[conversation]
-        elif batch.entries:
-            self._database.query(insert + ",(?,?,?,?)" * (len(batch.entries) - 1), *chain(*batch.entries))
+    def written(self, batch: Batch) -> None:
+        for conversation in batch.closed:
+            del self._unwritten[conversation]
 
     def tombstone(self, conversation: str) -> Json | None:
         """What a closed conversation left behind; empty for one that was never closed, `None` for a new id."""
         if (unwritten := self._unwritten.get(conversation)) is not None:
             return unwritten
-        rows = self._database.query("SELECT tombstone FROM conversations WHERE id=?", conversation)
+        sql = "SELECT tombstone FROM conversations WHERE journal = ? AND id = ?"
+        rows = self._database.query(sql, self._id, conversation)
         return parse_json(rows[0][0] or "{}") if rows else None
 
-    def rows(self) -> Iterator[Row]:
-        after = -(2**63)
-        sql = f"SELECT entry, line, private FROM entries WHERE entry > ? ORDER BY entry LIMIT {_PAGE}"
-        while page := self._database.query(sql, after):
-            after = page[-1][0]
-            yield from ((str(line), private and str(private)) for _, line, private in page)
-
     def close(self) -> None:
-        self._database.close()
+        with _writers_lock:
+            parties = _writers[self._path][1]
+            parties.remove(self._party)
+            if not parties:
+                _writers.pop(self._path)[0].close()
+
+    def _chain(self) -> None:
+        for number, draft in enumerate(self._drafts, self.count - len(self._drafts) + 1):
+            line, self._head, private = write_line(draft, number, self._head)
+            self._batch.entries.append(f"({self._id},{number},{literal(line)},{literal(private)})")
+        self._drafts.clear()
+
+    def _find_end(self) -> tuple[int, str]:
+        sql = "SELECT line FROM entries WHERE journal = ? ORDER BY entry DESC LIMIT 1"
+        if not (last := self._database.query(sql, self._id)):
+            return 0, GENESIS
+        try:
+            entry = read_line(last[0][0])
+        except CheckError as error:
+            cause = f"the journal's last entry is damaged ({error.cause})"
+            raise InputError("bad-store", cause, "Restore it from a backup.", file=str(self._path)) from None
+        return entry.entry, entry.hash
