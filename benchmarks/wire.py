@@ -2,7 +2,8 @@
 
 Both run as concurrent pairs in this process, on one event loop and one server, in alternating trials.
 Ours signs, verifies, decides and journals durably, through whole 20-round negotiations with their
-commits. Only moves count: not hellos, receipts or resends.
+commits. Only moves count: not hellos, receipts or resends. As in a scenario run, our agents keep
+their journals in one store, so that their writes are grouped.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from spade.message import Message
 PAIRS, ROUNDS = 50, 20
 MOVES = 2 * ROUNDS + 4  # Every turn, then prepare, vote, decision and ack.
 BODY = "x" * 1024
+Pair = tuple[NegotiatingAgent, NegotiatingAgent]
 
 
 def party(buyer: bool) -> dict[str, Any]:
@@ -99,7 +101,7 @@ async def stock_trial(openers: list[PingPong], repeats: int) -> float:
     return len(openers) * repeats * MOVES / (time.perf_counter() - began)
 
 
-async def our_trial(pairs: list[tuple[NegotiatingAgent, NegotiatingAgent]], repeats: int) -> float:
+async def our_trial(pairs: list[Pair], repeats: int) -> float:
     async def converse(buyer: NegotiatingAgent, seller: NegotiatingAgent) -> None:
         for _ in range(repeats):
             result = await buyer.negotiate(str(seller.jid))
@@ -122,9 +124,9 @@ async def start(agents: Iterable[Agent], stack: AsyncExitStack) -> None:
         stack.push_async_callback(agent.stop)
 
 
-async def stock_pairs(count: int, port: int, stack: AsyncExitStack) -> list[PingPong]:
+async def stock_pairs(port: int, stack: AsyncExitStack) -> list[PingPong]:
     openers = []
-    for number in range(count):
+    for number in range(PAIRS):
         jids = [f"{side}-{number}@localhost" for side in ("ping", "pong")]
         agents = [Agent(jid, "benchmark", port) for jid in jids]
         for agent, peer in zip(agents, reversed(jids), strict=True):
@@ -135,26 +137,33 @@ async def stock_pairs(count: int, port: int, stack: AsyncExitStack) -> list[Ping
     return openers
 
 
-async def measure(count: int, trials: int, repeats: int, folder: Path, shared: bool = True) -> dict[str, Any]:
+async def our_pairs(server: Server, folder: Path, stack: AsyncExitStack, *, one_store: bool) -> list[Pair]:
+    pairs = []
+    for number in range(PAIRS):
+        stage = Stage(
+            scenario(), bus=f"xmpp://localhost:{server.port}", ca_file=server.ca_file, out=folder / str(number)
+        )
+        await stack.enter_async_context(stage)
+        for name, config in stage._configs.items():
+            stage._configs[name] = replace(config, store=folder / ("all.db" if one_store else f"{name}-{number}.db"))
+        pairs.append((stage.agent("buyer"), stage.agent("seller")))
+        await start(pairs[-1], stack)
+    return pairs
+
+
+async def measure(trials: int, repeats: int, folder: Path, *, one_store: bool) -> dict[str, Any]:
     async with AsyncExitStack() as stack:
         server = await stack.enter_async_context(Server("prosody"))
-        bus, pairs = f"xmpp://localhost:{server.port}", []
-        for number in range(count):
-            stage = Stage(scenario(), bus=bus, ca_file=server.ca_file, out=folder / str(number))
-            await stack.enter_async_context(stage)
-            if shared:
-                stage._configs = {name: replace(c, store=folder / "journal.db") for name, c in stage._configs.items()}
-            pairs.append((stage.agent("buyer"), stage.agent("seller")))
-            await start(pairs[-1], stack)
-        openers = await stock_pairs(count, server.port, stack)
-        await asyncio.sleep(0.5)  # For the last stock agent's presence to take effect.
+        openers = await stock_pairs(server.port, stack)
+        pairs = await our_pairs(server, folder, stack, one_store=one_store)
         stock, ours = [], []
         for _ in range(trials):
             stock.append(await asyncio.wait_for(stock_trial(openers, repeats), 300))
             ours.append(await asyncio.wait_for(our_trial(pairs, repeats), 300))
     return {
-        "pairs": count,
-        "moves_per_trial": count * repeats * MOVES,
+        "pairs": PAIRS,
+        "stores": 1 if one_store else 2 * PAIRS,
+        "moves_per_trial": PAIRS * repeats * MOVES,
         "stock_trials": [round(rate) for rate in stock],
         "our_trials": [round(rate) for rate in ours],
         "stock_rate": round(statistics.median(stock), 1),
@@ -167,11 +176,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     parser.add_argument("--quick", action="store_true", help="three short trials instead of five longer ones")
+    parser.add_argument("--separate-stores", action="store_true", help="give each of our agents its own store file")
     options = parser.parse_args()
     trials, repeats = (3, 1) if options.quick else (5, 2)
     # In the working folder, since a temporary one may be in memory, where durability is free.
     with tempfile.TemporaryDirectory(prefix=".wire-", dir=".") as folder:
-        figures = uvloop.run(measure(PAIRS, trials, repeats, Path(folder)))  # The loop that spade.run() uses.
+        # uvloop is the loop that spade.run() uses.
+        figures = uvloop.run(measure(trials, repeats, Path(folder), one_store=not options.separate_stores))
     if options.json:
         print(json.dumps(figures, indent=2))
     else:

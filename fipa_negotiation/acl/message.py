@@ -1,7 +1,7 @@
 """The signed envelope around every message."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fipa_negotiation.acl.content import Hello
 from fipa_negotiation.authority.token import Chain
@@ -32,8 +32,7 @@ class Envelope(Record):
     content: dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     """An envelope whose signature holds. Only the gate makes one from bytes."""
 
     envelope: Envelope
@@ -51,16 +50,18 @@ def sign_envelope(envelope: Envelope, key: PrivateKey) -> str:
     return jws
 
 
-def metadata(envelope: Envelope) -> dict[str, str]:
+Hints = tuple[tuple[str, str | None], ...]
+
+
+def metadata(envelope: Envelope) -> Hints:
     """The hints that let a stock SPADE template match. No receiver may rely on them."""
-    hints = {
-        "performative": envelope.performative,
-        "protocol": envelope.protocol,
-        "conversation-id": envelope.conversation,
-        "ontology": envelope.ontology,
-        "language": LANGUAGE,
-    }
-    return {name: value for name, value in hints.items() if value}
+    return (
+        ("performative", envelope.performative),
+        ("protocol", envelope.protocol),
+        ("conversation-id", envelope.conversation),
+        ("ontology", envelope.ontology),
+        ("language", LANGUAGE),
+    )
 
 
 def initiator_of(conversation: str) -> str:

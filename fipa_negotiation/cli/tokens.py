@@ -131,7 +131,7 @@ def revoke(
         chain = files.read_chain(token)
         previous = files.read_revocations(revocations)[1] if revocations.exists() else None
         with Place(key).blame():
-            signed = revoke(chain, files.read_key(key), previous, int(time.time()))
+            signed = revoke(chain, files.read_key(key), previous, time.time() // 0.001 / 1000)
         writer.update(revocations, f"{signed}\n")
         number = Revocations.parse(signed).number
         output.say(

@@ -1,7 +1,7 @@
 """The principal's approver: the last word on authority and budget.
 
-It trusts nothing that the agent has checked. It signs no approval that is not backed by a hold,
-and never two decisions for one transaction.
+It trusts nothing that the agent has checked. It signs no approval that a hold on every budget does
+not back, and never two decisions for one transaction.
 """
 
 from collections.abc import Sequence
@@ -53,7 +53,8 @@ class Approver:
             amount = sum((deal.value for deal in deals if deal.value and deal.value > 0), Decimal("0.00"))
         day = datetime.fromtimestamp(now, UTC).date()
         hold = Hold(transaction, chain.agent, [deal.digest for deal in deals], amount, day, decider.raw.hex())
-        self._books.hold(hold, accounts(mandate, now))
+        if mandate.budgets:
+            self._books.hold(hold, accounts(mandate, now))
         approvals = (Approval(VERSION, transaction, deal.digest, chain.id, now) for deal in deals)
         return [sign(Typ.APPROVAL, dump(approval), self._key) for approval in approvals]
 
@@ -63,15 +64,16 @@ class Approver:
         jws = self._books.decide_once(transaction, draft)
         return jws, commit if jws == draft else check_decision(jws, self._key.public).commit
 
-    def settle(self, agent: str, transaction: str, decision: str) -> None:
-        """Spend or release a hold, on the coordinator's signed word alone."""
-        decider = self._books.decider(transaction, agent)
-        commit = decider is not None and check_decision(decision, PublicKey(bytes.fromhex(decider)), transaction).commit
-        self._books.settle(transaction, agent, commit=commit)
+    def settle(self, mandate: Mandate, transaction: str, decision: str | None) -> None:
+        """Spend or release a hold, on the coordinator's signed word alone.
 
-    def retract(self, agent: str, transaction: str) -> None:
-        """Release a hold whose approval the caller has never sent, and never will."""
-        self._books.settle(transaction, agent, commit=False)
+        With no `decision` it is released: the caller vouches that it has not sent the approval, and never will.
+        """
+        if mandate.budgets:
+            agent, commit = mandate.chain.agent, False
+            if decision is not None and (decider := self._books.decider(transaction, agent)):
+                commit = check_decision(decision, PublicKey(bytes.fromhex(decider)), transaction).commit
+            self._books.settle(transaction, agent, commit=commit)
 
 
 def _check_currency(mandate: Mandate, ontology: Ontology) -> None:

@@ -13,7 +13,7 @@ from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Range, Value
 from fipa_negotiation.preferences.utility import Curve, Preferences
 
-TOLERANCE = 1e-13
+TOLERANCE = 4.999e-13  # A shortfall that vanishes when a utility is rounded to 12 places.
 Step = tuple[float, int, float]
 
 
@@ -21,6 +21,7 @@ class Axis(ABC):
     def __init__(self, term: Term, knots: Sequence[int]) -> None:
         self.term = term
         self._climbed: tuple[int, list[Step]] = -1, []
+        self.knots: dict[int, float] = {}
         self.knots = {index: self.gain(index) for index in knots}
         self.best, self.worst = max(self.knots.values()), min(self.knots.values())
 
@@ -76,6 +77,8 @@ class _Span(Axis):
         super().__init__(term, sorted({self._first, self._last, *(i for i in bends if i in indexes)}))
 
     def gain(self, index: int) -> float:
+        if index in self.knots:
+            return self.knots[index]
         return self._weight * self._curve.at(index) if self._curve else 0.0
 
     def value(self, index: int) -> Value:

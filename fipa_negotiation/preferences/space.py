@@ -46,6 +46,6 @@ class Space:
         for a in dict.fromkeys(reversed(moved)) if short < 0 else ():
             # The last step overshoots. Hand the surplus back, cheapest term first.
             before = axes[a].gain(chosen[a])
-            chosen[a] = axes[a].closest(anchors[a], before + min(short, 0))
+            chosen[a] = axes[a].closest(anchors[a], before + short)
             short += before - axes[a].gain(chosen[a])
         return MappingProxyType({axis.term.name: axis.value(i) for axis, i in zip(axes, chosen, strict=True)})

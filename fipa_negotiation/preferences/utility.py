@@ -27,7 +27,7 @@ class Curve:
     def better(self, value: Value) -> Direction | None:
         """Which way the nearest peak lies."""
         here = self.term.position(value)
-        if self.at(here) >= self.at(self._peaks[0]):
+        if self.at(here) >= self._top:
             return None
         return "lower" if min(self._peaks, key=lambda peak: abs(peak - here)) < here else "higher"
 
@@ -37,12 +37,17 @@ class Curve:
         top = max(map(self.at, inside))
         return [position for position in inside if self.at(position) == top]
 
+    @cached_property
+    def _top(self) -> float:
+        return self.at(self._peaks[0])
+
     def at(self, position: float) -> float:
-        right = bisect_right(self.positions, position)
-        if right in (0, len(self.positions)):
-            return self.scores[-1 if right else 0]
-        (x0, x1), (y0, y1) = self.positions[right - 1 : right + 1], self.scores[right - 1 : right + 1]
-        return y0 + (y1 - y0) * (position - x0) / (x1 - x0)
+        xs, ys = self.positions, self.scores
+        right = bisect_right(xs, position)
+        if right == 0 or right == len(xs):
+            return ys[-1 if right else 0]
+        left = right - 1
+        return ys[left] + (ys[right] - ys[left]) * (position - xs[left]) / (xs[right] - xs[left])
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,7 @@ cumulative `ack` covers it.
 """
 
 from collections import deque
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fipa_negotiation.acl.message import Envelope, Message
 from fipa_negotiation.authority.token import Chain
@@ -18,8 +17,7 @@ RECEIPT_DELAY = 0.5
 WINDOW = 16  # How many moves may wait for one that was lost.
 
 
-@dataclass(frozen=True, slots=True)
-class Frame:
+class Frame(NamedTuple):
     """A signed message on its way out."""
 
     envelope: Envelope

@@ -99,14 +99,11 @@ class Party(ABC):
         self.rounds = self.aborts = 0
         self.abort_cause = ""
         self.now = 0.0
+        self.wake_at: float | None = None
         self.questions: dict[int, tuple[Question, Callable[[Any], None]]] = {}
         self._asked = 0
         self._timers: dict[str, tuple[float, Callable[[], None]]] = {}
         self._effects: list[Effect] = []
-
-    @property
-    def wake_at(self) -> float | None:
-        return min((at for at, _ in self._timers.values()), default=None)
 
     @property
     def over(self) -> bool:
@@ -124,7 +121,9 @@ class Party(ABC):
                 self.questions.pop(number)[1](answer)
             case Timer():
                 while (due := self.wake_at) is not None and due <= now:
-                    self._timers.pop(min(self._timers, key=lambda name: self._timers[name][0]))[1]()
+                    name, then = next((name, then) for name, (at, then) in self._timers.items() if at == due)
+                    self.disarm(name)
+                    then()
             case Start(present, absent):
                 self.links = {peer: self._link(peer, token) for peer, token in present.items()}
                 for peer, cause in absent.items():
@@ -183,10 +182,15 @@ class Party(ABC):
 
     def wake(self, name: str, at: float, then: Callable[[], None]) -> None:
         self._timers[name] = at, then
+        self._rearm()
 
     def disarm(self, *names: str) -> None:
         for name in names:
             self._timers.pop(name, None)
+        self._rearm()
+
+    def _rearm(self) -> None:
+        self.wake_at = min([at for at, _ in self._timers.values()]) if self._timers else None
 
     def report(self, outcome: Outcome, reason: str) -> None:
         if self.result is None or self.result.outcome not in ("committed", outcome):
@@ -252,7 +256,7 @@ class Party(ABC):
         if self.commit.busy:
             self.commit.interrupt(None)
         if not self.commit.busy:
-            self._timers.clear()
+            self.disarm(*self._timers)
             for link in self.links.values():
                 self.withdraw(link, reason)
             self.end_without_deal(explanation or f"{self.setup.me} withdrew: {reason}")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -32,6 +33,8 @@ T = TypeVar("T")
 Complain = Callable[[str, str], None]  # Journals an exception: its cause, and its private detail.
 
 _FIRST_RETRY, _LONGEST_RETRY = 0.25, 60.0
+# Few, since threads that wait for the same global lock slow the event loop more than they help.
+_APPROVERS = ThreadPoolExecutor(2, "fipa-negotiation approver")
 
 
 class Desk:
@@ -46,7 +49,7 @@ class Desk:
             case CheckBudget(amount):
                 mandate, ontology = self._config.mandate, self._config.profile.ontology
                 try:
-                    await asyncio.to_thread(self._approver.check_room, mandate, ontology, amount, self._clock())
+                    await self._in_thread(self._approver.check_room, mandate, ontology, amount, self._clock())
                 except NegotiationError as error:
                     return Checked(objection=Objection(error.code, error.cause, review=True))
                 return Checked()
@@ -54,11 +57,14 @@ class Desk:
                 return await self._cast(question)
             case SignDecision(transaction, commit, deals):
                 hashes = [deal.digest for deal in deals]
-                decide = partial(asyncio.to_thread, self._approver.decide, transaction, commit, hashes, self._clock())
+                decide = partial(self._in_thread, self._approver.decide, transaction, commit, hashes, self._clock())
                 decision, commit = await _insist("the approver", decide, complain)
                 return Signed(commit, decision)
         assert isinstance(question, Settle)
         return await self._settle(question, complain)
+
+    def _in_thread(self, function: Callable[..., T], *arguments: object) -> Awaitable[T]:
+        return asyncio.get_running_loop().run_in_executor(_APPROVERS, function, *arguments)
 
     def close(self) -> None:
         for _, plugin in self._rules + self._participants:
@@ -111,7 +117,7 @@ class Desk:
             self._clock(),
         )
         try:
-            approvals += await asyncio.to_thread(self._approver.approve, *arguments)
+            approvals += await self._in_thread(self._approver.approve, *arguments)
         except NegotiationError as error:
             return Objection(
                 error.code, error.cause, review=isinstance(error, CheckError) and error.code == "over-budget"
@@ -129,12 +135,11 @@ class Desk:
         return None
 
     async def _settle(self, question: Settle, complain: Complain) -> Settled:
-        jid, approver = self._config.jid, self._approver
-        books: Callable[[], None] = partial(approver.retract, jid, question.transaction)
-        if question.decision is not None:
-            books = partial(approver.settle, jid, question.transaction, question.decision)
-        await _insist("the approver", partial(asyncio.to_thread, books), complain)
-        transaction = Transaction(question.transaction, jid, tuple(question.deals))
+        books = partial(
+            self._in_thread, self._approver.settle, self._config.mandate, question.transaction, question.decision
+        )
+        await _insist("the approver", books, complain)
+        transaction = Transaction(question.transaction, self._config.jid, tuple(question.deals))
         steps = ((name, p.commit if question.commit else p.abort) for name, p in self._participants)
         await asyncio.gather(
             *(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import Hello, Status, read_content
+from fipa_negotiation.acl.content import Hello, Status, Withdraw, read_content
 from fipa_negotiation.acl.message import Envelope, Message, initiator_of
 from fipa_negotiation.errors import CheckError, brief
 from fipa_negotiation.protocols.catalog import METHODS
@@ -189,6 +189,8 @@ class Node:
                 self._take_orphan(envelope, now)
         elif (tombstone := self._journal.tombstone(name)) is not None:
             raise _too_late(envelope, tombstone)
+        elif envelope.seq > 1 and envelope.performative == Withdraw.performative:
+            raise CheckError("stale", "it leaves a conversation whose opening was refused or lost")
         elif envelope.seq > 1:
             raise CheckError("unknown-conversation", "its conversation has not been opened")
         else:

@@ -17,9 +17,7 @@ from fipa_negotiation.store import journal
 Turn = Generator[None, None, journal.Batch]
 Then = Callable[[Exception | None], None]
 
-GROUP = int(
-    __import__("os").environ.get("GR", 16)
-)  # Small enough that the disk and the server work on one group while we work on the next.
+GROUP = 16  # Small enough that the disk and the server work on one group while we work on the next.
 
 
 class Rota:

@@ -165,6 +165,8 @@ class Connection:
 
     def _disconnected(self, reason: object) -> None:
         self._client.sessionstarted = False
+        if isinstance(reason, ssl.SSLCertVerificationError):
+            self._untrusted(reason)
         self._fail(
             "unreachable", f"it closed the connection ({reason or 'no reason'})", "Check that it serves this domain."
         )

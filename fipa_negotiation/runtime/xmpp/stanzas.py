@@ -1,11 +1,12 @@
 """Carries signed messages in the stanza that stock SPADE writes, without SPADE's cost per message."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
-from fipa_negotiation.acl.message import LANGUAGE, metadata
+from fipa_negotiation.acl.message import LANGUAGE, Hints, metadata
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.delivery import Frame
 from fipa_negotiation.runtime.actor import Actor
@@ -17,24 +18,33 @@ _ID = "fipa-negotiation"
 
 
 def write_stanza(frame: Frame, sender: str) -> str:
+    head, tail = _wrapping(sender, frame.envelope.receiver, metadata(frame.envelope))
+    return f"{head}{frame.jws}{tail}"
+
+
+@lru_cache(maxsize=4096)
+def _wrapping(sender: str, receiver: str, hints: Hints) -> tuple[str, str]:
     fields = "".join(
         f'<field var="{name}" type="text-single"><value>{escape(value)}</value></field>'
-        for name, value in metadata(frame.envelope).items()
+        for name, value in hints
+        if value
     )
     return (
-        f'<message type="chat" id="{_ID}" from={quoteattr(sender)} to={quoteattr(frame.envelope.receiver)}>'
-        f'<body>{frame.jws}</body><x xmlns="jabber:x:data" type="form">'
-        f"<title>spade:x:metadata</title>{fields}</x></message>"
+        f'<message type="chat" id="{_ID}" from={quoteattr(sender)} to={quoteattr(receiver)}><body>',
+        f'</body><x xmlns="jabber:x:data" type="form"><title>spade:x:metadata</title>{fields}</x></message>',
     )
 
 
 def _is_ours(body: str, stanza: Element) -> bool:
+    return _is_our_header(body[:600].partition(".")[0]) or any(v.text == LANGUAGE for v in stanza.iterfind(_VALUES))
+
+
+@lru_cache(maxsize=4096)
+def _is_our_header(part: str) -> bool:
     try:
-        if b'"fipa-' in from_base64(body[:600].partition(".")[0]):
-            return True
+        return b'"fipa-' in from_base64(part)
     except CheckError:
-        pass
-    return any(value.text == LANGUAGE for value in stanza.iterfind(_VALUES))
+        return False
 
 
 class XmppTransport:
@@ -57,7 +67,7 @@ class XmppTransport:
 
     def send(self, frame: Frame) -> None:
         if self._client.sessionstarted and self._client.transport:  # Otherwise delivery resends it later.
-            self._client.send(write_stanza(frame, self._client.boundjid.full))
+            self._client.send_raw(write_stanza(frame, self._client.boundjid.full))
 
     def _take(self, xml: Element) -> Any:
         if xml.tag == _MESSAGE and self._hand_over(xml):

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+SCENARIO ?= procurement
+BIN := .venv/bin
+
+.PHONY: run setup test lint generated bench
+
+run: .venv/installed
+	@$(BIN)/fipa-negotiation run $(SCENARIO)
+
+setup: .venv/installed
+
+test: .venv/installed
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+generated: .venv/installed
+	$(BIN)/python docs/generate.py
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/wire.py
+
+# The pins are for the Python that CI uses. Where one of them does not fit, the ranges in pyproject.toml apply.
+.venv/installed: pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.12")'
+	@echo "Setting up .venv ..."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable '.[dev]' || $(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@

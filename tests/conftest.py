@@ -1,0 +1,57 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.net import Net
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def need(present, reason):
+    """Skip where something from outside is missing, except in CI, where everything must run."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def prosody_installed():
+    need(shutil.which("prosody"), "Prosody is not installed")
+
+
+@pytest.fixture
+def bus(request):
+    if request.param == "prosody":
+        request.getfixturevalue("prosody_installed")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def cases():
+    folder = Path(__file__).parents[2] / "shared" / "cases"
+    need(folder.is_dir(), "there is no ../shared/cases beside this checkout")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def net(tmp_path):
+    """Makes a network of real nodes in virtual time. Afterwards, every journal must verify and replay."""
+    made = []
+
+    def make(scenario):
+        made.append(Net(scenario, tmp_path / f"net-{len(made)}"))
+        return made[-1]
+
+    yield make
+    for network in made:
+        network.audit_and_close()

@@ -1,0 +1,149 @@
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fipa_negotiation import CheckError
+from fipa_negotiation.audit.verify import Verifier
+from fipa_negotiation.protocols import vickrey
+from fipa_negotiation.protocols.second_price import Clearing, clear
+from fipa_negotiation.store.journal import Store
+from tests.support.net import Net
+from tests.support.scenarios import rfq, voting
+
+
+def award(n):
+    deals = n["buyer"].results[-1].deals
+    return (list(deals[0].parties)[1].partition("@")[0], deals[0].terms["price"]) if deals else None
+
+
+def test_the_steps_of_one_bidder(net):
+    assert net(rfq(120, ann=80, bob=95)).open().transcript("bob") == [
+        "buyer>bob cfp",
+        "bob>buyer seal",
+        "buyer>bob seal-receipt",
+        "buyer>bob list",
+        "bob>buyer propose",
+        "buyer>bob reject",
+    ]
+
+
+@pytest.mark.parametrize("disclosure", ["price-setter", "full"])
+@pytest.mark.parametrize(
+    ("reserve", "costs", "expected"),
+    [
+        (120, {"ann": 95, "bob": 80, "cy": 110}, ("bob", 95)),
+        (90, {"ann": 80, "bob": 95}, ("ann", 90)),
+        (90, {"ann": 90, "bob": 91}, ("ann", 90)),
+        (90, {"ann": 80, "bob": 90}, ("ann", 90)),
+        (70, {"ann": 80, "bob": 95}, None),
+        (120, {"ann": 80}, ("ann", 120)),
+        (None, {"ann": 80}, None),
+        (None, {"ann": 80, "bob": 95}, ("ann", 95)),
+        (120, {"cy": 80, "ann": 80, "bob": 80}, ("cy", 80)),
+        (120, {"ann": {}, "bob": {}}, None),
+    ],
+)
+def test_the_award_and_that_every_bidder_agrees_with_it(net, reserve, costs, expected, disclosure):
+    n = net(rfq(reserve, top={"disclosure": disclosure}, **costs)).open()
+    assert award(n) == expected
+    assert not any(seat.codes("misconduct") or seat.codes("refused") or seat.node.clerks for seat in n.seats.values())
+
+
+def test_by_default_only_the_price_setting_bid_is_opened(net):
+    n = net(rfq(120, ann=80, bob=95, cy=110)).open()
+    shown = n.content("buyer>cy reject").award
+    assert (shown.bids, shown.setter) == (None, n.last("bob>buyer propose").jws)
+    full = net(rfq(120, top={"disclosure": "full"}, ann=80, bob=95, cy=110)).open().content("buyer>cy reject").award
+    assert [bid.terms["price"] for bid in full.bids] == [80, 95, 110]
+
+
+def test_one_who_does_not_reveal_is_excluded_and_named(net):
+    n = net(rfq(120, ann=80, bob=95, cy=110))
+    n.hold = lambda label: label == "bob>buyer propose"
+    assert award(n.open().advance(30)) == ("ann", 110)
+    assert n.content("buyer>cy reject").award.excluded == ("bob@localhost",)
+    assert not n["bob"].codes("misconduct")
+
+
+def test_a_reveal_of_another_bid_is_refused(net):
+    n = net(rfq(120, ann=80, bob=95))
+    n.hold = lambda label: label == "bob>buyer propose" or "not-understood" in label
+    n.open().deliver(n.resign(n.held[0], {"terms": {"price": "79.00", "quantity": 100}})).run().advance(30)
+    assert (n["buyer"].codes("refused")[0], award(n)) == ("bad-reveal", ("ann", 120))
+
+
+def test_a_bidder_with_a_receipt_catches_a_list_that_drops_it(net):
+    n = net(rfq(120, ann=80, bob=95))
+    n.hold = lambda label: label == "buyer>bob list"
+    n.open()
+    listing, n.hold = n.held[0], lambda label: True
+    others = {"ann@localhost": listing.envelope.content["commitments"]["ann@localhost"]}
+    n.deliver(n.resign(listing, {"commitments": others})).run()
+    assert (n["bob"].codes("misconduct"), n.transcript("bob")[-1]) == (["bad-list"], "bob>buyer withdraw")
+
+
+@pytest.mark.parametrize(
+    ("clearing", "victim"),
+    [
+        (Clearing("ann@localhost", Decimal("81.00")), "ann"),
+        (Clearing("ann@localhost", Decimal("81.00"), "bob@localhost"), "ann"),
+        (Clearing("ann@localhost", Decimal("80.00"), "ann@localhost"), "ann"),
+        (Clearing("bob@localhost", Decimal("110.00"), "cy@localhost"), "ann"),
+        (Clearing("ann@localhost", Decimal("110.00"), "cy@localhost"), "bob"),
+        (Clearing("ann@localhost", Decimal("120.00")), "cy"),
+        (Clearing(), "ann"),
+    ],
+)
+def test_a_rigged_award_is_caught_by_a_bidder_and_by_an_auditor(net, monkeypatch, clearing, victim):
+    n = net(rfq(120, ann=80, bob=95, cy=110))
+    n.honest.discard("buyer")
+    monkeypatch.setattr(vickrey, "clear", lambda *_: clearing)
+    assert n.open()[victim].codes("misconduct") == ["bad-award"]
+    with Store(n.run_dir.store) as store, pytest.raises(CheckError, match="revealed bids give ann@localhost at 95"):
+        Verifier(None).read(store.rows("buyer@localhost"), with_private=True)
+
+
+def test_no_other_bidder_replaces_a_winner_who_votes_no(net):
+    n = net(rfq(120, ann={"cost": 80, "participants": [{"use": voting(False)}]}, bob=95)).open()
+    assert (n["buyer"].outcome, n["bob"].outcome) == ("aborted", "no-deal")
+
+
+@pytest.mark.parametrize("buyer", [{"budget": {"amount": 11999}}, {"authority": {"price": {"max": 119}}}])
+def test_a_call_whose_reserve_could_not_be_honoured_is_never_sent(net, buyer):
+    n = net(rfq(120, buyer, ann=80, bob=95)).open()
+    assert (n.transcript(), n["buyer"].outcome) == ([], "deferred")
+
+
+PRICES = st.integers(1, 12).map(Decimal)
+
+
+@given(costs=st.lists(PRICES, min_size=1, max_size=5), reserve=st.none() | PRICES, data=st.data())
+@settings(max_examples=500)
+def test_lying_never_pays_under_the_clearing_rule(costs, reserve, data):
+    order = [str(index) for index in range(len(costs))]
+    liar = data.draw(st.sampled_from(order))
+
+    def profit(bid):
+        result = clear(order, dict(zip(order, costs, strict=True)) | {liar: bid}, reserve)
+        return result.price - costs[int(liar)] if result.winner == liar else 0
+
+    assert profit(costs[int(liar)]) == max(profit(Decimal(bid)) for bid in range(14)) >= 0
+
+
+@given(costs=st.lists(PRICES, min_size=2, max_size=3), reserve=st.none() | PRICES, lie=PRICES, data=st.data())
+@settings(max_examples=20)
+def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
+    bids = dict(zip(["ann", "bob", "cy"], costs, strict=False))
+    liar = data.draw(st.sampled_from(list(bids)))
+
+    def profit(bid):
+        with tempfile.TemporaryDirectory() as folder:
+            n = Net(rfq(reserve, **bids | {liar: bid}), Path(folder)).open()
+            n.audit_and_close()
+        return sum(terms["price"] - bids[liar] for terms in n[liar].terms)
+
+    assert profit(bids[liar]) >= max(profit(lie), 0)

@@ -1,0 +1,66 @@
+"""Small scenarios, as mappings that a test can adjust."""
+
+PRICE = {"type": "money", "currency": "EUR", "min": 1, "max": 200, "step": 1}
+WIDGETS = {
+    "name": "widgets",
+    "terms": {"price": PRICE, "days": {"type": "integer", "min": 0, "max": 90, "default": 30}},
+}
+PARTS = {
+    "name": "parts",
+    "value": "price * quantity",
+    "terms": {"price": PRICE, "quantity": {"type": "integer", "min": 1, "max": 1000}},
+}
+
+
+def bargain(buyer=None, seller=None, **top):
+    def party(name, best, worst, extra):
+        preferences = {"reservation": 0.2, "terms": {"price": {"best": best, "worst": worst}}}
+        return {"name": name, "role": name, "strategy": "linear", "preferences": preferences} | (extra or {})
+
+    parties = [party("buyer", 50, 150, buyer), party("seller", 150, 50, seller)]
+    return {"protocol": "alternating-offers", "ontology": WIDGETS, "deadline": {"rounds": 3}, "parties": parties} | top
+
+
+def call(protocol, sellers, buyer=None, **top):
+    parties = [{"name": "buyer", "role": "buyer"} | (buyer or {})]
+    parties += [{"name": name, "role": "seller"} | keys for name, keys in sellers.items()]
+    fixed = {"ontology": PARTS, "request": {"quantity": 100}, "deadline": {"seconds": 20}}
+    return {"protocol": protocol, "parties": parties} | fixed | top
+
+
+def rfq(reserve=None, buyer=None, top=None, **costs):
+    sellers = {name: cost if isinstance(cost, dict) else {"cost": cost} for name, cost in costs.items()}
+    return call("vickrey", sellers, (buyer or {}) | ({"reserve": reserve} if reserve else {}), **(top or {}))
+
+
+def scripted(*choices):
+    """A strategy that plays these choices in turn."""
+
+    class Scripted:
+        def __init__(self):
+            self.left = list(choices)
+
+        def decide(self, turn):
+            return self.left.pop(0)
+
+    return {"strategy": {"use": Scripted}}
+
+
+def voting(*answers):
+    """A participant that gives these votes and then yes. It logs its calls."""
+
+    class Voting:
+        calls = []  # noqa: RUF012
+
+        def prepare(self, transaction):
+            self.calls.append("prepare")
+            count = self.calls.count("prepare")
+            return answers[count - 1] if count <= len(answers) else True
+
+        def commit(self, transaction):
+            self.calls.append("commit")
+
+        def abort(self, transaction):
+            self.calls.append("abort")
+
+    return Voting

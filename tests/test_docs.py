@@ -1,0 +1,101 @@
+"""The manual's examples, run as they are written."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+from fipa_negotiation import NegotiatingAgent, run_scenario
+from fipa_negotiation.runtime.servers.launch import Server
+from tests.support.cli import ROOT, cli, cli_json
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def shell(script, folder="."):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+def test_the_generated_files_are_current():
+    files = runpy.run_path(str(ROOT / "docs/generate.py"))["generated_files"]()
+    assert {name: (ROOT / name).read_text() for name in files} == files, "Run `make generated`."
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_readme_example(capsys):
+    exec(blocks("README.md", "python")[0])
+    assert capsys.readouterr().out == "committed ('plant', 'south') 5.40\n"
+
+
+def test_the_example_scenario_ontology_and_strategy():
+    scenario, ontology = blocks("docs/files.md", "yaml")
+    Path("mine.py").write_text(blocks("docs/plugins.md", "python")[0])
+    Path("scenario.yaml").write_text(scenario.replace("role: buyer", "role: buyer\n    strategy: mine.py:Mine"))
+    Path("ontology.yaml").write_text(ontology)
+    assert cli_json("validate scenario.yaml ontology.yaml")["valid"]
+    result = run_scenario("scenario.yaml", bus="memory")
+    assert (result.outcome, result.incidents) == ("committed", ())
+
+
+def test_the_audit_commands():
+    assert "anchors their messages" in shell(blocks("docs/audit.md", "sh")[0])
+
+
+async def test_two_companies_set_up_by_hand_close_a_deal(monkeypatch):
+    def localised(text, company, agent):
+        return (
+            text.replace("buyer@acme.example", f"{agent}@localhost")
+            .replace("acme.example", "localhost")
+            .replace("Acme", company)
+        )
+
+    *making, adding = blocks("docs/agents.md", "sh")[0].splitlines()
+    companies = {"Acme": "buyer", "Partner": "sales"}
+    monkeypatch.setenv("XMPP_PASSWORD", "secret")
+    async with Server("embedded") as server:
+        for company, agent in companies.items():
+            Path(company).mkdir()
+            Path(company, "limits.yaml").write_text(blocks("docs/authority.md", "yaml")[0])
+            shell(localised("\n".join(making), company, agent), company)
+            login = f"server: {{host: 127.0.0.1, port: {server.port}, ca_file: {server.ca_file}, register: true}}"
+            config = re.sub("server:.*", login, localised(blocks("docs/agents.md", "yaml")[0], company, agent))
+            if agent == "sales":
+                config = config.replace("role: buyer", "role: seller").replace(
+                    "40000, worst: 65000", "65000, worst: 40000"
+                )
+            Path(company, "acme.yaml").write_text(config)
+        for company, other in zip(companies, reversed(companies), strict=True):
+            shell(adding.replace("partner.json", f"../{other}/acme.json"), company)
+        seller = NegotiatingAgent.from_config("Partner/acme.yaml")
+        await seller.start()
+        try:
+            monkeypatch.chdir("Acme")
+            exec(blocks("docs/agents.md", "python")[0].replace("partner.example", "localhost"), example := {})
+            result = await example["buy"]()
+        finally:
+            await seller.stop()
+    assert (result.outcome, result.deals[0].terms["years"]) == ("committed", 2)
+    assert cli_json("budget show acme.yaml")["budgets"][0]["spent"] == str(result.deals[0].value)
+    assert cli_json("validate acme.yaml")["valid"]
+    Path("export.jsonl").write_text(cli("audit export journal.db --key agent.key").stdout)
+    cli("trust add acme.json")
+    assert cli_json("audit verify export.jsonl --trust trust.json")["records"][0]["certificates"] == 1
