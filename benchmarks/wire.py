@@ -8,6 +8,7 @@ their journals in one store, so that their writes are grouped.
 
 import argparse
 import asyncio
+import gc
 import json
 import statistics
 import tempfile
@@ -158,7 +159,9 @@ async def measure(trials: int, repeats: int, folder: Path, *, one_store: bool) -
         pairs = await our_pairs(server, folder, stack, one_store=one_store)
         stock, ours = [], []
         for _ in range(trials):
+            gc.collect()  # So that neither side pays for the other's garbage.
             stock.append(await asyncio.wait_for(stock_trial(openers, repeats), 300))
+            gc.collect()
             ours.append(await asyncio.wait_for(our_trial(pairs, repeats), 300))
     return {
         "pairs": PAIRS,

@@ -33,13 +33,21 @@ def _format_second(second: int) -> str:
     return (_EPOCH + timedelta(seconds=second)).isoformat()[:-6]
 
 
+@lru_cache(maxsize=64)
 def format_instant(seconds: float) -> str:
     second, milliseconds = divmod(round(seconds * 1000), 1000)
     return f"{_format_second(second)}.{milliseconds:03}Z"
 
 
 def parse_instant(text: object) -> float:
-    if not isinstance(text, str) or not _INSTANT.fullmatch(text):
+    if not isinstance(text, str):
+        raise ValueError("a time is written as text")
+    return _parse_instant(text[:25])
+
+
+@lru_cache(maxsize=64)
+def _parse_instant(text: str) -> float:
+    if not _INSTANT.fullmatch(text):
         raise ValueError("a time is written like 2030-01-31T09:30:00.000Z")
     return round(datetime.fromisoformat(text).timestamp() * 1000) / 1000
 
@@ -117,6 +125,13 @@ def record_json(value: Record) -> bytes:
 
 def parse_json(data: bytes | str) -> Json:
     """Decode one JSON object, refusing whatever two parsers could read differently."""
+    try:
+        # JSON that is written back byte for byte has no repeated key, and the quick parser has sufficed.
+        value = pydantic_core.from_json(data, allow_inf_nan=False)
+        if type(value) is dict and pydantic_core.to_json(value, inf_nan_mode="null") == data:
+            return value
+    except (ValueError, TypeError):
+        pass
     try:
         value = _DECODER.decode(data if isinstance(data, str) else data.decode())
     except (ValueError, RecursionError) as error:

@@ -101,7 +101,7 @@ class Limits:
 
     def out_of_scope(self, terms: Terms, request: Terms) -> list[str]:
         """The terms that it may not move, and that stand neither at their default nor as it requested."""
-        if self.scope is None:
+        if self.scope is None or self.scope.issuperset(terms):
             return []
         return [
             name

@@ -55,6 +55,8 @@ class Ontology:
         """Read some terms from the wire."""
         if not isinstance(data, dict):
             raise InputError("bad-value", "terms are not a JSON object")
+        if data.keys() == self.terms.keys():
+            return MappingProxyType({name: term.decode(data[name]) for name, term in self.terms.items()})
         return self._in_order({name: self.term(name).decode(value) for name, value in data.items()})
 
     def missing(self, terms: Terms) -> list[str]:

@@ -79,6 +79,9 @@ def read_text(raw: object) -> str:
     return text
 
 
+_SPELT = (int, str)
+
+
 def spell(value: Value) -> Spelling:
     """The wire spelling of a value that a term has read."""
     if isinstance(value, Decimal):
@@ -87,7 +90,7 @@ def spell(value: Value) -> Spelling:
 
 
 def spell_terms(terms: Mapping[str, Value]) -> dict[str, Spelling]:
-    return {name: spell(value) for name, value in terms.items()}
+    return {name: value if isinstance(value, _SPELT) else spell(value) for name, value in terms.items()}
 
 
 def _decode_terms(data: object, info: ValidationInfo) -> Any:

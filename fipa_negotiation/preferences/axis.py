@@ -75,6 +75,8 @@ class _Span(Axis):
         self._first, self._last, self._curve, self._weight = indexes[0], indexes[-1], curve, weight
         bends = [side(x) for x in (curve.positions if curve else ()) for side in (math.floor, math.ceil)]
         super().__init__(term, sorted({self._first, self._last, *(i for i in bends if i in indexes)}))
+        ends = (sorted(pair, key=self.gain) for pair in pairwise(self.knots))
+        self._slopes = [(low, high, self.gain(low), self.gain(high)) for low, high in ends]
 
     def gain(self, index: int) -> float:
         if index in self.knots:
@@ -94,14 +96,15 @@ class _Span(Axis):
         gain -= TOLERANCE
         if self.gain(anchor) >= gain:
             return anchor
-        found = []
-        for left, right in pairwise(self.knots.items()):
-            (low, low_gain), (high, high_gain) = (left, right) if left[1] < right[1] else (right, left)
+        found = anchor
+        for low, high, low_gain, high_gain in self._slopes:
             if low_gain < gain <= high_gain:
                 width = abs(high - low)
                 steps = min(math.ceil((gain - low_gain) / (high_gain - low_gain) * width), width)
-                found.append(low + steps if high > low else low - steps)
-        return min(found, key=lambda index: abs(index - anchor), default=anchor)
+                index = low + steps if high > low else low - steps
+                if found == anchor or abs(index - anchor) < abs(found - anchor):
+                    found = index
+        return found
 
 
 class _List(Axis):
@@ -131,6 +134,8 @@ class _List(Axis):
         return float(a != b)
 
     def closest(self, anchor: int, gain: float) -> int:
+        if self._gains[anchor] >= gain - TOLERANCE:
+            return anchor
         enough = (index for index, own in self.knots.items() if own >= gain - TOLERANCE)
         return min(enough, key=lambda index: (self.distance(anchor, index), self.gain(index)), default=anchor)
 

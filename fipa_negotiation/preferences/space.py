@@ -33,19 +33,22 @@ class Space:
         if self.empty:
             raise ValueError("no offer lies within these bounds")
         axes = self._axes
-        anchors = [axis.nearest(near[axis.term.name]) if near else axis.home() for axis in axes]
-        chosen = anchors.copy()
-        short = utility - sum(axis.gain(index) for axis, index in zip(axes, anchors, strict=True))
-        steps = [(*step, a) for a, axis in enumerate(axes) for step in axis.climb(anchors[a])]
-        moved = []
-        for _, index, gain, a in sorted(steps, key=lambda step: -step[0]):
+        anchors, gains = [], []
+        steps: list[tuple[float, int, int, int, float]] = []
+        for a, axis in enumerate(axes):
+            anchors.append(anchor := axis.nearest(near[axis.term.name]) if near else axis.home())
+            gains.append(axis.gain(anchor))
+            for slope, index, gain in axis.climb(anchor):
+                steps.append((-slope, len(steps), a, index, gain))
+        chosen, short, moved = anchors.copy(), utility - sum(gains), []
+        for _, _, a, index, gain in sorted(steps):
             if short <= TOLERANCE:
                 break
             chosen[a], short = index, short - gain
             moved.append(a)
-        for a in dict.fromkeys(reversed(moved)) if short < 0 else ():
+        for a in reversed(moved):
             # The last step overshoots. Hand the surplus back, cheapest term first.
-            before = axes[a].gain(chosen[a])
-            chosen[a] = axes[a].closest(anchors[a], before + short)
-            short += before - axes[a].gain(chosen[a])
+            axis, before = axes[a], axes[a].gain(chosen[a])
+            chosen[a] = axis.closest(anchors[a], before + short)
+            short += before - axis.gain(chosen[a])
         return MappingProxyType({axis.term.name: axis.value(i) for axis, i in zip(axes, chosen, strict=True)})

@@ -27,9 +27,11 @@ class Curve:
     def better(self, value: Value) -> Direction | None:
         """Which way the nearest peak lies."""
         here = self.term.position(value)
+        peaks = self._peaks
+        nearest = min(peaks, key=lambda peak: abs(peak - here)) if peaks[0] < here < peaks[-1] else peaks[0]
         if self.at(here) >= self._top:
             return None
-        return "lower" if min(self._peaks, key=lambda peak: abs(peak - here)) < here else "higher"
+        return "lower" if nearest < here else "higher"
 
     @cached_property
     def _peaks(self) -> list[float]:
@@ -76,7 +78,10 @@ class Preferences:
 
     def utility(self, terms: Terms) -> float:
         # Rounded, so that an offer exactly at a threshold is never a float's width below it.
-        return round(sum((self.weights[name] * score(terms[name]) for name, score in self.scores.items()), 0.0), 12)
+        total = 0.0
+        for name, score in self.scores.items():
+            total += self.weights[name] * score(terms[name])
+        return round(total, 12)
 
     def in_context(self, context: str | None) -> Self:
         if context is None:

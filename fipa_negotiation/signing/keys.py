@@ -13,7 +13,8 @@ from pydantic import PlainSerializer, PlainValidator
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.wire import Json
 
-_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_+/=", b"+/!!!")
+_LAST = {1: "", 2: "AQgw", 3: "AEIMQUYcgkosw048"}  # The last characters whose spare bits are zero.
 
 
 def to_base64(data: bytes) -> str:
@@ -22,9 +23,10 @@ def to_base64(data: bytes) -> str:
 
 def from_base64(text: str) -> bytes:
     """Decode base64url, accepting one spelling only, so that equal bytes have equal hashes."""
+    spare = len(text) % 4
     try:
-        data = binascii.a2b_base64(f"{text}==".encode().translate(_FROM_URL))
-        if to_base64(data) == text:
+        data = binascii.a2b_base64(text.encode().translate(_FROM_URL) + b"=" * (-spare % 4), strict_mode=True)
+        if not spare or text[-1] in _LAST[spare]:
             return data
     except ValueError:
         pass
