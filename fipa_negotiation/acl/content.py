@@ -294,11 +294,11 @@ _KINDS: dict[tuple[str, str], type[Content]] = {(kind.performative, ""): kind fo
     ("commit", "decision"): Decided,
     ("commit", "ack"): Ack,
 }
-_TAGS = {"inform": "step", "commit": "phase"}
+TAGS = {"inform": "step", "commit": "phase"}
 
 
 def read_content(performative: str, data: Json, ontology: Ontology | None) -> Content:
-    tag = str(data.get(_TAGS[performative])) if performative in _TAGS else ""
+    tag = str(data.get(TAGS[performative])) if performative in TAGS else ""
     if (kind := _KINDS.get((performative, tag))) is None:
         raise CheckError("malformed", f"{brief(f'{performative} {tag}'.strip())} is not a kind of message")
     return load(kind, data, ontology)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fipa_negotiation.acl.content import Hello
+from fipa_negotiation.acl.content import TAGS, Hello
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, sign
@@ -62,6 +62,12 @@ def metadata(envelope: Envelope) -> Hints:
         ("ontology", envelope.ontology),
         ("language", LANGUAGE),
     )
+
+
+def step_of(envelope: Envelope) -> str:
+    """The phase of a commit, the step of an inform, or else the performative."""
+    tag = TAGS.get(envelope.performative)
+    return str(envelope.content.get(tag)) if tag else envelope.performative
 
 
 def initiator_of(conversation: str) -> str:

@@ -37,7 +37,11 @@ class Identities:
         envelope, me = message.envelope, self.own.agent
         sender, receiver = envelope.sender == me, envelope.receiver == me
         fits = {"hello": sender or receiver, "sent": sender, "control": sender}.get(entry.kind, receiver)
-        if not fits or envelope.conversation != (None if entry.kind == "hello" else entry.conversation):
+        if (
+            not fits
+            or (sender and receiver and entry.kind != "hello")
+            or envelope.conversation != (None if entry.kind == "hello" else entry.conversation)
+        ):
             raise CheckError("misplaced", "its message belongs to another party or conversation")
         return message
 

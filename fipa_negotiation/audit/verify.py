@@ -7,7 +7,7 @@ counterparties signed in their votes is beyond that, so the findings keep the tw
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from fipa_negotiation.acl.message import Message, initiator_of
+from fipa_negotiation.acl.message import Message, initiator_of, step_of
 from fipa_negotiation.audit.auction import AuctionAudit
 from fipa_negotiation.audit.certificates import read_certificate
 from fipa_negotiation.audit.chain import at_entry, walk
@@ -49,6 +49,7 @@ class _Thread:
 
     moves: dict[tuple[str, str], list[tuple[str, int]]] = field(default_factory=dict)
     auction: AuctionAudit | None = None
+    certified: bool = False
 
 
 class Verifier:
@@ -99,9 +100,16 @@ class Verifier:
         elif entry.kind == "certificate":
             certificate = read_certificate(entry.data)
             certificate.check(self._trust)
-            if certificate.deal.conversation != entry.conversation:
-                raise CheckError("misplaced", "its certificate is from another conversation")
+            if (
+                certificate.deal.conversation != entry.conversation
+                or self.identities.own.agent not in certificate.chains
+            ):
+                raise CheckError("misplaced", "its certificate is of another conversation or party")
+            self._threads[certificate.deal.conversation].certified = True
             self.findings.certificates += 1
+        elif entry.kind == "outcome" and entry.data["outcome"] == "committed":
+            if not self._threads[entry.conversation or ""].certified:
+                raise CheckError("unproven", "it says `committed`, but no certificate comes before it")
         elif entry.kind == "checkpoint":
             self.check_signed_head(entry.data["checkpoint"], Typ.CHECKPOINT)
             self.findings.signed_through = entry.entry
@@ -117,7 +125,7 @@ class Verifier:
         moves.append((message.id, entry.entry))
         if self._on_move:
             self._on_move(message, entry.entry)
-        if entry.kind == "received" and envelope.performative == "commit":
+        if entry.kind == "received" and step_of(envelope) in ("vote", "decision"):
             self._check_anchors(thread, envelope.sender, envelope.content)
         if thread.auction and entry.kind != "refused":
             awarded = thread.auction.award is not None
@@ -135,4 +143,5 @@ class Verifier:
                 head, number = thread.moves[sender, receiver][signed.count - 1]
                 if head != signed.head or chain.agent != peer:
                     raise CheckError("edited", f"{peer} voted on other messages than the record shows")
-                self.findings.anchors[peer] = max(number, self.findings.anchors.get(peer, 0))
+                if chain.principal_key != self.identities.own.principal_key:  # One's own side is no witness.
+                    self.findings.anchors[peer] = max(number, self.findings.anchors.get(peer, 0))

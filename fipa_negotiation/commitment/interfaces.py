@@ -26,6 +26,7 @@ class Transaction:
     party: str
     """The JID of the agent that this participant works for."""
     deals: Sequence[Deal]
+    """Empty in the abort of a transaction that the agent has lost track of."""
 
 
 class Participant(Protocol):

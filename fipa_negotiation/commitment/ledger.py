@@ -1,7 +1,7 @@
 """A participant that books deals in SQLite, within a credit limit and a stock."""
 
 from collections.abc import Mapping
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from pathlib import Path
 
 from fipa_negotiation.commitment.deal import Deal
@@ -100,7 +100,7 @@ class Ledger:
         return limit is None or EXACT.add(self._used(kind, name), amount) <= limit
 
     def _move(self, transaction: Transaction, state: str, uses: int) -> None:
-        """Set the state, and add `uses` times the transaction's needs to the totals."""
+        """Set the state, and add `uses` times what the transaction first needed to the totals."""
         bookings = [
             {
                 "deal": deal.digest,
@@ -110,14 +110,16 @@ class Ledger:
             }
             for deal in transaction.deals
         ]
+        needs = [[*key, f"{amount:f}"] for key, amount in self._needs(transaction).items()]
+        key = transaction.id, transaction.party
         self._database.query(
-            "INSERT INTO transactions VALUES (?,?,?,?) ON CONFLICT DO UPDATE SET state=excluded.state",
-            *(transaction.id, transaction.party, state, to_json({"deals": bookings})),
+            "INSERT INTO transactions VALUES (?,?,?,?) ON CONFLICT (id, party) DO UPDATE SET state=excluded.state",
+            *(*key, state, to_json({"deals": bookings, "needs": needs})),
         )
-        for key, amount in self._needs(transaction).items() if uses else ():
-            with localcontext(EXACT):
-                used = self._used(*key) + uses * amount
-            self._database.query("INSERT OR REPLACE INTO usage VALUES (?,?,?)", *key, f"{used:f}")
+        ((stored,),) = self._database.query("SELECT bookings FROM transactions WHERE id=? AND party=?", *key)
+        for kind, name, amount in parse_json(stored)["needs"] if uses else ():
+            used = EXACT.fma(uses, Decimal(amount), self._used(kind, name))
+            self._database.query("INSERT OR REPLACE INTO usage VALUES (?,?,?)", kind, name, f"{used:f}")
 
 
 def _others(deal: Deal, transaction: Transaction) -> list[str]:

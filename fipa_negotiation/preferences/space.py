@@ -46,7 +46,7 @@ class Space:
                 break
             chosen[a], short = index, short - gain
             moved.append(a)
-        for a in reversed(moved):
+        for a in reversed(moved) if short < 0 else ():
             # The last step overshoots. Hand the surplus back, cheapest term first.
             axis, before = axes[a], axes[a].gain(chosen[a])
             chosen[a] = axis.closest(anchors[a], before + short)

@@ -13,7 +13,7 @@ from fipa_negotiation.protocols.coordinator import Coordinator
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Link, Party, differing
-from fipa_negotiation.protocols.questions import Chosen, Objection, TakeTurn
+from fipa_negotiation.protocols.questions import Chosen, Objection, TakeTurn, out_of_scope
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, LEAVE, START, Rows, Side, Table, commit_rows
 from fipa_negotiation.protocols.voter import Voter
@@ -51,7 +51,7 @@ class Bargainer(Party):
         self._max_rounds, self._seconds = self.rules.rounds, self.rules.seconds
         self._started = 0.0
         self._suspended: float | None = None
-        self._held: tuple[Objection, Terms | None] | None = None
+        self._held: Objection | None = None
         self._farewell = ""
 
     @property
@@ -103,6 +103,7 @@ class Bargainer(Party):
             case Accept(_, terms):
                 self._agree(link, move, terms)
             case Defer(until, about):
+                until = min(until, self.now + self.rules.max_wait)
                 self._suspend(
                     link, link.peer, until, f"{link.peer} needs approval for {', '.join(about) or 'this deal'}"
                 )
@@ -119,7 +120,7 @@ class Bargainer(Party):
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
         link = self._only
         if objection and objection.review:
-            self._held = objection, link.agreed
+            self._held = objection
         self._history.append(Step(self.setup.me, "abort"))
         self._turns += self._turns % 2
         link.offer = link.agreed = None
@@ -170,9 +171,10 @@ class Bargainer(Party):
         link = self._only
         offer = link.offered.terms if link.offer else None
         if offer and (beyond := self.limits.out_of_scope(offer, self.own_request())):
-            self._defer(Objection("out-of-scope", f"it may not move {', '.join(beyond)}"), offer, beyond)
+            self.note_review(objection := out_of_scope(beyond), offer)
+            self._defer(objection, beyond)
         elif self._held:
-            self._defer(*self._held, [])
+            self._defer(self._held, [])
         elif self._max_rounds is not None and self._turns >= 2 * self._max_rounds:
             if not self._escalate():
                 self.leave("deadline", f"no agreement in {self._max_rounds} rounds")
@@ -257,13 +259,14 @@ class Bargainer(Party):
         limit, link = self.rules.review_after_rounds, self._only
         if limit is None or self._turns + 1 < 2 * limit:
             return False
-        terms = link.offered.terms if link.offer else None
-        self._defer(Objection("no-progress", f"no agreement in {limit} rounds"), terms, [])
+        objection = Objection("no-progress", f"no agreement in {limit} rounds")
+        self.note_review(objection, link.offered.terms if link.offer else None)
+        self._defer(objection, [])
         return True
 
-    def _defer(self, objection: Objection, terms: Terms | None, about: list[str]) -> None:
+    def _defer(self, objection: Objection, about: list[str]) -> None:
         link, self._held = self._only, None
-        until = self.defer(link, objection, terms, about)
+        until = self.defer(link, about)
         self._suspend(link, self.setup.me, until, f"{self.setup.me} needs approval: {objection.cause}")
 
     def _suspend(self, link: Link, sender: str, until: float, reason: str) -> None:

@@ -9,7 +9,7 @@ from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.protocols.coordinator import Coordinator
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Link, Party, differing
-from fipa_negotiation.protocols.questions import CheckBudget, Checked, Chosen, MakeBid, Objection
+from fipa_negotiation.protocols.questions import CheckBudget, Checked, Chosen, MakeBid, Objection, out_of_scope
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import ENDED, LEAVE, START, Rows
 from fipa_negotiation.protocols.voter import Voter
@@ -54,6 +54,9 @@ class Caller(Party):
 
     def to_review(self, objection: Objection, terms: Terms | None) -> None:
         self.note_review(objection, terms)
+        self.report_deferred(objection)
+
+    def report_deferred(self, objection: Objection) -> None:
         self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
 
     def in_state(self, *states: str) -> list[Link]:
@@ -101,6 +104,9 @@ class Respondent(Party):
     def check_call(self, link: Link, call: Cfp) -> None:
         request = self.check_agenda(call.agenda).request
         self.check_unexpired(call.expires)
+        if max(call.expires, call.auction.reveal_by if call.auction else 0) > self.now + self.rules.max_wait:
+            cause = f"the call would keep our bid open for over {self.rules.max_wait:g} s"
+            raise CheckError("too-long", cause, "Close it sooner.")
         if beyond := link.limits.out_of_bounds(request):
             raise CheckError("beyond-authority", f"the sender's token does not allow this {', '.join(beyond)}")
 
@@ -108,8 +114,8 @@ class Respondent(Party):
         self.agenda, self.rounds = call.agenda, 1
         request = call.agenda.request
         if beyond := self.limits.out_of_scope(request, {}):
-            objection = Objection("out-of-scope", f"it may not move {', '.join(beyond)}")
-            self.defer(link, objection, request, beyond)
+            self.note_review(objection := out_of_scope(beyond), request)
+            self.defer(link, beyond)
             self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
             return
         reserve = call.auction.reserve if call.auction else None
@@ -126,8 +132,6 @@ class Respondent(Party):
 
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
         (link,) = self.links.values()
-        if objection and objection.review:
-            self.note_review(objection, link.agreed)
         if self.leaving or self.table.final(link.state) or self.aborts >= self.rules.max_aborts:
             self.leave(self.leaving or "too-many-aborts", self._farewell or "it ended")
         else:

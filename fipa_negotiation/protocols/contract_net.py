@@ -16,7 +16,7 @@ from fipa_negotiation.protocols.call import CALLED, Caller, Respondent, call_row
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Link, Party, differing
-from fipa_negotiation.protocols.questions import Chosen, Objection, RankBids
+from fipa_negotiation.protocols.questions import Chosen, Objection, RankBids, out_of_scope
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Table, commit_rows
 from fipa_negotiation.protocols.vocabulary import WorkReport
@@ -74,8 +74,9 @@ class Manager(Caller):
             case Propose(terms):
                 link.offer = move
                 if beyond := self.limits.out_of_scope(terms, self.agenda.request):
-                    self._deferred = Objection("out-of-scope", f"it may not move {', '.join(beyond)}")
-                    self.defer(link, self._deferred, terms, beyond)
+                    self._deferred = out_of_scope(beyond)
+                    self.note_review(self._deferred, terms)
+                    self.defer(link, beyond)
         self.heard_from(link)
 
     def lost(self, link: Link, reason: str) -> None:
@@ -106,7 +107,7 @@ class Manager(Caller):
             self._deferred = objection
             for link in winners:
                 if link.state == PROPOSED:
-                    self.defer(link, objection, link.agreed, [])
+                    self.defer(link, [])
             self._ranking = []
         elif objection and not failed:
             failed = winners[-1:]  # Our own side said no: try again without the weakest winner.
@@ -152,7 +153,7 @@ class Manager(Caller):
             return
         self._reject_rest()
         if self._deferred:
-            self.report("deferred", f"{self.setup.me} needs approval: {self._deferred.cause}")
+            self.report_deferred(self._deferred)
         else:
             self.end_without_deal(
                 "the acceptable proposals fall short"

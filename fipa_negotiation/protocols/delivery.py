@@ -14,7 +14,6 @@ from fipa_negotiation.errors import CheckError
 
 FIRST_RESEND, LONGEST_RESEND = 2.0, 60.0
 RECEIPT_DELAY = 0.5
-WINDOW = 16  # How many moves may wait for one that was lost.
 
 
 class Frame(NamedTuple):
@@ -33,7 +32,8 @@ class Channel:
         self.resend_at: float | None = None
         self.receipt_at: float | None = None
         self._pause = FIRST_RESEND
-        self._early: dict[int, Message] = {}
+        self.refused: tuple[str, str, str, str] | None = None
+        """The hash of the last move that we refused, with the code, cause and fix."""
 
     def send(self, frame: Frame, digest: str, now: float) -> None:
         self.sent.append(digest)
@@ -51,16 +51,17 @@ class Channel:
             self._pause = FIRST_RESEND
             self.resend_at = now + self._pause if self.unacked else None
 
-    def place(self, message: Message) -> Literal["next", "early", "duplicate", "conflict"]:
-        """Where a move falls in the peer's chain. An early one is kept for `take_early`."""
+    def place(self, message: Message) -> Literal["next", "conflict"]:
+        """Where a move falls in the peer's chain. One that is early is not kept: it is resent with the lost one."""
         seq, count = message.envelope.seq, len(self.received)
         if seq <= count:
-            return "duplicate" if self.received[seq - 1] == message.id else "conflict"
-        if seq > count + WINDOW:
-            raise CheckError("out-of-sequence", f"'seq' is {seq} where {count + 1} is next")
+            if self.received[seq - 1] != message.id:
+                return "conflict"
+            if self.refused and self.refused[0] == message.id:
+                raise CheckError(*self.refused[1:])  # Our answer was lost, so give it again.
+            raise CheckError("replayed", f"move {seq} has been received before")
         if seq > count + 1:
-            self._early.setdefault(seq, message)
-            return "early"
+            raise CheckError("out-of-sequence", f"'seq' is {seq} where {count + 1} is next")
         if count and message.envelope.prev != self.received[-1]:
             raise CheckError("broken-chain", "'prev' is not the hash of the sender's last move")
         return "next"
@@ -68,9 +69,6 @@ class Channel:
     def consume(self, digest: str, now: float) -> None:
         self.received.append(digest)
         self.receipt_at = self.receipt_at or now + RECEIPT_DELAY
-
-    def take_early(self) -> Message | None:
-        return self._early.pop(len(self.received) + 1, None) if self._early else None
 
     def resend(self, now: float) -> list[Frame]:
         self._pause = min(self._pause * 2, LONGEST_RESEND)

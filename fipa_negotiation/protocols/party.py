@@ -76,6 +76,10 @@ class Commit(ABC):
     @abstractmethod
     def busy(self) -> bool: ...
 
+    def aborted_after_yes(self) -> dict[str, Chain]:
+        """The transactions for which a coordinator, given by its chain, could still sign a contrary commit."""
+        return {}
+
     def conflicts(self, link: Link, move: Move) -> bool:
         """Whether a move is a signed decision that contradicts an earlier one. If so, it has been dealt with."""
         return False
@@ -212,13 +216,16 @@ class Party(ABC):
         return cause
 
     def note_review(self, objection: Objection, terms: Terms | None) -> None:
-        private = {"cause": objection.cause, "terms": spell_terms(terms or {})}
-        self.emit(Note("review", {"code": objection.code}, private))
+        """All of it is private: beside the terms, even the code would hint at a budget."""
+        private = {"code": objection.code, "cause": objection.cause, "terms": spell_terms(terms or {})}
+        self.emit(Note("review", {}, private))
 
     def note_abort(self, objection: Objection | None, failed: list[Link]) -> None:
         self.aborts += 1
         voters = [self.setup.me] * bool(objection) + [link.peer for link in dict.fromkeys(failed)]
         self.abort_cause = f"no yes vote from {', '.join(voters)}" if voters else "the initiator called it off"
+        if objection and objection.review:
+            self.note_review(objection, next(link.agreed for link in self.links.values() if link.agreed))
         detail = f"[{objection.code}] {objection.cause}" if objection else None
         self.note_exception("aborted", f"a commit was aborted: {self.abort_cause}", detail)
 
@@ -228,6 +235,8 @@ class Party(ABC):
         def overdue() -> None:
             cause = "the decision stands, but one of our own systems has not confirmed it"
             self.note_review(Objection("unconfirmed", cause), None)
+            if not settle.commit:
+                self.leaving = self.leaving or "aborted"  # Once reported, no later deal may belie it.
             self.report("committed" if settle.commit else "aborted", cause)
 
         def settled(_: object) -> None:
@@ -241,8 +250,7 @@ class Party(ABC):
         self.certificates.append(certificate)
         self.emit(Note("certificate", certificate.describe()))
 
-    def defer(self, link: Link, objection: Objection, terms: Terms | None, about: list[str]) -> float:
-        self.note_review(objection, terms)
+    def defer(self, link: Link, about: list[str]) -> float:
         self.send(link, Defer(until := self.now + self.rules.defer_for, tuple(about)))
         return until
 

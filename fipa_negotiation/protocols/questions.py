@@ -44,6 +44,10 @@ class Objection(Record):
     review: bool = False
 
 
+def out_of_scope(terms: list[str]) -> Objection:
+    return Objection("out-of-scope", f"it may not move {', '.join(terms)}")
+
+
 @dataclass(frozen=True, slots=True)
 class Checked(Record):
     """One signed vote for each deal, where votes were asked for: all yes unless there is an objection."""

@@ -18,6 +18,7 @@ class Rules(Record):
     offer_ttl: float = 60
     reply_timeout: float = 30
     defer_for: float = 3 * 86400
+    max_wait: float = 30 * 86400
     max_aborts: int = 3
     max_winners: int | None = None
     allow_partial: bool = True

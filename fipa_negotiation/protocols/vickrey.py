@@ -20,6 +20,7 @@ from fipa_negotiation.acl.content import (
     Seal,
     SealReceipt,
 )
+from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms
@@ -86,6 +87,8 @@ class Auctioneer(Caller):
             self._rfq.check_reveal(self._listing, self._listed, link.peer, offer)
             if move.token and Bidder(link.peer, move.token.key) not in self._rfq.auction.bidders:
                 raise CheckError("bad-reveal", "it is not signed with the key that the call fixed")
+            if len(move.jws) > MAX_BYTES // 4:
+                raise CheckError("too-large", "the reveal is too large to forward in the award")
             if offer.expires <= max(self.now, self._rfq.auction.reveal_by):
                 raise CheckError("expired", "a bid must stand until after 'reveal_by'")
 
@@ -121,7 +124,7 @@ class Auctioneer(Caller):
 
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
         if objection and objection.review:
-            self.to_review(objection, next(link.agreed for link in self.links.values() if link.agreed))
+            self.report_deferred(objection)
         else:
             self.leave(self.leaving or "aborted", "the auction ended, since no other bidder may take its place")
 

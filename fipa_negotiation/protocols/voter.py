@@ -7,6 +7,7 @@ review item; only the coordinator's signed decision settles the matter.
 from dataclasses import dataclass
 
 from fipa_negotiation.acl.content import Ack, Decided, Prepare, Status, Voted
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.move import Move
@@ -31,6 +32,7 @@ class _Attempt:
     commit: bool = False
     queries: int = 0
     settling: bool = False
+    disputed: bool = False
 
 
 class Voter(Commit):
@@ -43,6 +45,10 @@ class Voter(Commit):
     @property
     def busy(self) -> bool:
         return self._open is not None or self._overruled > 0
+
+    def aborted_after_yes(self) -> dict[str, Chain]:
+        attempts = self._attempts.values()
+        return {a.transaction: a.prepare.token for a in attempts if a.sent_yes and not a.commit and a.prepare.token}
 
     def check(self, link: Link, move: Move) -> None:
         content = move.content
@@ -77,9 +83,10 @@ class Voter(Commit):
         content = move.content
         if not isinstance(content, Decided) or (attempt := self._attempts.get(content.transaction)) is None:
             return False
-        if attempt.decision is None or attempt.commit == content.commit:
+        if attempt.decision is None or attempt.commit == content.commit or attempt.disputed:
             return False
         self._check_decision(attempt, content)
+        attempt.disputed = True
         party, cause = self._party, f"{link.peer} signed both a commit and an abort; the commit stands"
         evidence = [attempt.decision, content.decision]
         party.emit(Note("misconduct", {"code": "conflicting-decisions", "cause": cause, "evidence": evidence}))
@@ -104,6 +111,8 @@ class Voter(Commit):
             if not attempt.sent_yes or attempt.own is None:
                 raise CheckError("bad-decision", "it commits a deal that we did not vote for")
             notary.check_commit(attempt.deal, attempt.prepare, attempt.own.votes[0], content)
+        elif isinstance(content, Decided) and content.votes:
+            raise CheckError("bad-decision", "an abort carries no votes")
         else:
             notary.check_abort(attempt.prepare, attempt.transaction, content.decision or "")
 

@@ -20,7 +20,7 @@ from fipa_negotiation.commitment.approver import Approver
 from fipa_negotiation.errors import NegotiationError, UnavailableError
 from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.delivery import Frame
-from fipa_negotiation.protocols.questions import Answer, Draw, Drawn, ForStrategy
+from fipa_negotiation.protocols.questions import Answer, Draw, Drawn, ForStrategy, Settle
 from fipa_negotiation.protocols.vocabulary import Ask
 from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.desk import Desk
@@ -243,3 +243,5 @@ class Actor:
             return
         if not commit:
             self.step(self.node.tell_abort, query, transaction, decision)
+            complain = partial(self.step, self.node.note_exception, query.conversation, "phase-two")
+            await self._desk.answer(Settle(transaction, False, (), decision), complain)

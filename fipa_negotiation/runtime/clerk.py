@@ -2,8 +2,8 @@
 
 import logging
 
-from fipa_negotiation.acl.content import Receipt, Status
-from fipa_negotiation.acl.message import Message
+from fipa_negotiation.acl.content import Receipt, Status, Withdraw
+from fipa_negotiation.acl.message import Message, step_of
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.preferences.utility import Preferences
@@ -22,7 +22,8 @@ from fipa_negotiation.wire import Json, dump, printable
 logger = logging.getLogger("fipa_negotiation")
 
 HELLO_TIMEOUT, HELLO_RESEND = 10.0, 1.0
-LINGER = 300.0  # How long the last moves of a finished conversation are resent. A decision is resent for good.
+LINGER = 300.0  # How long the last moves of a finished conversation are resent.
+_NEVER_GIVEN_UP = ("decision", "ack", "done", "failure")  # The other side waits for these with no timeout.
 
 
 class Clerk:
@@ -104,11 +105,8 @@ class Clerk:
         channel.acknowledge(envelope.ack, now)
         if envelope.performative == Status.performative and self._party.side == "initiator":
             self._outbox.output.frames += channel.unacked
-        elif envelope.seq:
-            following: Message | None = message
-            while following and self._in_sequence(following, channel, now):
-                self._deliver(following, channel, now)
-                following = channel.take_early()
+        elif envelope.seq and channel.place(message) == "conflict":
+            self._note_equivocation(message, channel, now)
         elif envelope.performative != Receipt.performative:
             self._deliver(message, channel, now)
 
@@ -141,7 +139,7 @@ class Clerk:
             if channel.receipt_at is not None:
                 self._send_receipt(channel, now)
         unacked = [frame.envelope for channel in channels for frame in channel.unacked]
-        if any(envelope.content.get("phase") == "decision" for envelope in unacked):
+        if any(step_of(envelope) in _NEVER_GIVEN_UP for envelope in unacked):
             return
         self._linger_until = self._linger_until or now + LINGER
         if not unacked or now >= self._linger_until:
@@ -149,8 +147,9 @@ class Clerk:
 
     def close(self, now: float) -> None:
         received = {peer: len(channel.received) for peer, channel in self.conversation.channels.items()}
+        aborted = {name: chain.approver_key.to_jwk() for name, chain in self._party.commit.aborted_after_yes().items()}
         self.closed = True
-        self.record("closed", now, data={"received": received})
+        self.record("closed", now, data={"received": received} | ({"aborted": aborted} if aborted else {}))
         self._outbox.checkpoint(now)
         self._outbox.output.closed.append(self.conversation)
 
@@ -163,7 +162,9 @@ class Clerk:
             outcome = Report("in-doubt" if self._party.commit.busy else "no-deal", f"the conversation failed: {cause}")
             self._report(outcome, now)
         if self._party.commit.busy:
-            self.record("review", now, data={"code": "in-doubt"})
+            self.record("review", now, private={"code": "in-doubt", "cause": cause})
+        for peer in self.conversation.channels:  # Once only. Where its table forbids this, the peer refuses it.
+            self._send(Move(self.conversation.setup.me, peer, Withdraw("failed")), now)
         self.close(now)
 
     def record(
@@ -179,16 +180,12 @@ class Clerk:
             return error.cause
         return None
 
-    def _in_sequence(self, message: Message, channel: Channel, now: float) -> bool:
-        place, seq = channel.place(message), message.envelope.seq
-        if place == "duplicate":
-            raise CheckError("replayed", f"move {seq} has been received before")
-        if place == "conflict":
-            cause = f"{channel.peer} signed two different moves with 'seq' {seq}"
-            if self._refusals.authentic(message, CheckError("equivocation", cause), now, ack=len(channel.received)):
-                evidence = {"evidence": [message.jws], "contradicts": channel.received[seq - 1]}
-                self.record("misconduct", now, data={"code": "equivocation", "cause": cause} | evidence)
-        return place == "next"
+    def _note_equivocation(self, message: Message, channel: Channel, now: float) -> None:
+        seq = message.envelope.seq
+        cause = f"{channel.peer} signed two different moves with 'seq' {seq}"
+        if self._refusals.authentic(message, CheckError("equivocation", cause), now, ack=len(channel.received)):
+            evidence = {"evidence": [message.jws], "contradicts": channel.received[seq - 1]}
+            self.record("misconduct", now, data={"code": "equivocation", "cause": cause} | evidence)
 
     def _deliver(self, message: Message, channel: Channel, now: float) -> None:
         try:
@@ -198,7 +195,7 @@ class Clerk:
             ack = len(channel.received) + uses_seq
             if self._refusals.authentic(message, error, now, ack=ack, uses_seq=uses_seq) and uses_seq:
                 channel.consume(message.id, now)
-                channel.receipt_at = None
+                channel.receipt_at, channel.refused = None, (message.id, error.code, error.cause, error.fix)
             return
         self.record("received", now, jws=message.jws)
         self._apply(effects, now)
@@ -207,15 +204,18 @@ class Clerk:
         for effect in effects:
             match effect:
                 case Move():
-                    frame = self._outbox.send(self.conversation.envelope(effect.receiver, effect.content, now))
-                    self.conversation.sent(effect, frame, now)
-                    self.record("sent", now, jws=frame.jws)
+                    self._send(effect, now)
                 case Ask():
                     self._outbox.output.asks.append((self.conversation, effect))
                 case Note(kind, data, private):
                     self.record(kind, now, data=data, private=private)
                 case Report():
                     self._report(effect, now)
+
+    def _send(self, move: Move, now: float) -> None:
+        frame = self._outbox.send(self.conversation.envelope(move.receiver, move.content, now))
+        self.conversation.sent(move, frame, now)
+        self.record("sent", now, jws=frame.jws)
 
     def _report(self, report: Report, now: float) -> None:
         deals = tuple(certificate.deal for certificate in self._party.certificates)

@@ -8,7 +8,8 @@ from functools import partial
 
 from fipa_negotiation.acl import gate
 from fipa_negotiation.acl.content import Hello, Status, Withdraw, read_content
-from fipa_negotiation.acl.message import Envelope, Message, initiator_of
+from fipa_negotiation.acl.message import Envelope, Message, initiator_of, step_of
+from fipa_negotiation.commitment.evidence import check_decision
 from fipa_negotiation.errors import CheckError, brief
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.protocols.conversation import Conversation
@@ -16,11 +17,13 @@ from fipa_negotiation.protocols.delivery import Channel
 from fipa_negotiation.protocols.events import LocalEvent
 from fipa_negotiation.protocols.questions import Answer
 from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.vocabulary import Cancel
 from fipa_negotiation.runtime.clerk import Clerk
 from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.runtime.peers import Peers
 from fipa_negotiation.runtime.refusals import Refusals, Throttle
+from fipa_negotiation.signing.keys import PublicKey
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Journal
 from fipa_negotiation.wire import VERSION, Json
@@ -43,6 +46,7 @@ class Node:
         self._greeting: dict[str, Clerk] = {}
         self._open_by_peer: dict[str, int] = {}
         self._hellos, self._aborts = Throttle(50, 5), Throttle(ABORTS_PER_HOUR, ABORTS_PER_HOUR / 3600)
+        self._disputes = Throttle(1, 0)
         data = {"v": VERSION, "name": self._profile.name, "tokens": list(config.mandate.chain.tokens)}
         self.outbox.record(Draft("start", now, data=data | {"ontology": self._profile.ontology.describe()}))
 
@@ -156,6 +160,8 @@ class Node:
             if channel is None:
                 raise CheckError("not-invited", "the sender is not a party to this conversation")
             self._check_token(message, clerk.conversation, channel, now)
+            if step_of(message.envelope) == "prepare" and self._aborts.left(channel.peer, now) < 1:
+                clerk.event(Cancel("too-many-aborts"), now)
             clerk.receive(message, channel, now)
         except CheckError as error:
             if error.code == "too-large":  # Ours, not theirs.
@@ -166,11 +172,7 @@ class Node:
         chain, envelope = message.chain, message.envelope
         fault = self._peers.fault(chain, now)
         if channel and channel.token is chain:
-            step = envelope.content.get("phase") or envelope.content.get("step")
-            if (
-                fault
-                and (step if envelope.performative in ("commit", "inform") else envelope.performative) not in _SETTLING
-            ):
+            if fault and step_of(envelope) not in _SETTLING:
                 raise fault
             return
         if fault:
@@ -188,6 +190,7 @@ class Node:
             if envelope.performative == Status.performative and initiator_of(name) == self._config.jid:
                 self._take_orphan(envelope, now)
         elif (tombstone := self._journal.tombstone(name)) is not None:
+            self._catch_contrary_commit(message, tombstone, now)
             raise _too_late(envelope, tombstone)
         elif envelope.seq > 1 and envelope.performative == Withdraw.performative:
             raise CheckError("stale", "it leaves a conversation whose opening was refused or lost")
@@ -195,6 +198,24 @@ class Node:
             raise CheckError("unknown-conversation", "its conversation has not been opened")
         else:
             self._respond(message, now)
+
+    def _catch_contrary_commit(self, message: Message, tombstone: Json, now: float) -> None:
+        """A commit of what was aborted still stands, but with its conversation gone only a person can apply it."""
+        envelope, code = message.envelope, "conflicting-decisions"
+        transaction, decision = (str(envelope.content.get(key)) for key in ("transaction", "decision"))
+        decider = tombstone.get("aborted", {}).get(transaction)
+        if decider is None or step_of(envelope) != "decision":
+            return
+        commit = check_decision(decision, PublicKey.from_jwk(decider), transaction).commit
+        if commit and self._disputes.allow(transaction, now):
+            proof: Json = {
+                "code": code,
+                "cause": f"{envelope.sender} signed both a commit and an abort; the commit stands",
+            }
+            self.outbox.record(
+                Draft("misconduct", now, envelope.conversation, data=proof | {"evidence": [message.jws]})
+            )
+            self.outbox.record(Draft("review", now, envelope.conversation, private=proof))
 
     def _take_orphan(self, query: Envelope, now: float) -> None:
         status = read_content(query.performative, query.content, None)
@@ -245,7 +266,7 @@ class Node:
             clerk.fail(error, now)
         self.touched.add(name)
         if party.aborts > aborts and party.side == "responder":
-            self._aborts.allow(initiator_of(name), now)
+            self._aborts.charge(initiator_of(name), now)
         if not clerk.awaited or clerk.closed:
             self._greeting.pop(name, None)
         if clerk.closed:

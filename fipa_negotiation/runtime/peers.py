@@ -5,6 +5,7 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.errors import CheckError
 
+_SKEW = 300  # A hello from the future would outrank every later one.
 _KEPT = 16  # Replaced chains stay known a while, for the commits that were prepared under them.
 
 
@@ -33,6 +34,8 @@ class Peers:
         """Take the chain from a verified hello. True if it is news."""
         chain = self._by_id.get(hello.chain.id, hello.chain)
         jid, held = chain.agent, self.current(chain.agent, now)
+        if hello.envelope.time > now + _SKEW:
+            raise CheckError("clock-skew", f"its hello is dated over {_SKEW} s ahead of our clock")
         if held and held.principal_key != chain.principal_key:
             raise CheckError("untrusted", f"{jid} is already vouched for by {held.principal!r}")
         if held and held is not chain and hello.envelope.time <= self._hello_time[jid]:

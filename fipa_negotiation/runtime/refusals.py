@@ -26,13 +26,17 @@ class Throttle:
         return min(self._burst, level + max(now - then, 0) * self._rate)
 
     def allow(self, key: str, now: float) -> bool:
-        if (level := self.left(key, now)) < 1:
+        if self.left(key, now) < 1:
             return False
-        self._buckets[key] = level - 1, now
+        self.charge(key, now)
+        return True
+
+    def charge(self, key: str, now: float) -> None:
+        """Take one, even if that leaves a debt."""
+        self._buckets[key] = self.left(key, now) - 1, now
         self._buckets.move_to_end(key)
         if len(self._buckets) > self._keys:
             self._buckets.popitem(last=False)
-        return True
 
 
 class Refusals:
@@ -51,7 +55,7 @@ class Refusals:
 
     def authentic(self, message: Message, error: CheckError, now: float, *, ack: int, uses_seq: bool = False) -> bool:
         """Record and answer it. False means that its sender is over the limit, and it must be left as if lost."""
-        envelope, blameless = message.envelope, error.code in _BLAMELESS
+        envelope, blameless = message.envelope, error.code in _BLAMELESS + _UNANSWERED
         allowed = (self._blameless if blameless else self._authentic).allow(envelope.sender, now)
         if allowed:
             data = {"code": error.code, "cause": printable(error.cause), "sender": envelope.sender}

@@ -157,7 +157,7 @@ class _Run:
             cause = ": ".join(
                 part for part in (data.get("cause") or private.get("cause"), private.get("detail")) if part
             )
-            self._incidents.append(Incident(party=name, kind=draft.kind, code=data["code"], cause=cause))
+            self._incidents.append(Incident(party=name, kind=draft.kind, code=(data | private)["code"], cause=cause))
         if self._watcher:
             self._watcher(name, draft)
 

@@ -52,6 +52,7 @@ class RulesSpec(FileModel):
     reply_timeout: Duration | None = None
     plugin_timeout: Duration | None = None
     defer_for: Duration | None = None
+    max_wait: Duration | None = None
     review_after_rounds: Rounds | None = None
     max_aborts: Annotated[int, Field(ge=1, le=100)] | None = None
     max_winners: Annotated[int, Field(ge=1)] | None = None

@@ -132,6 +132,11 @@ def test_a_later_hello_replaces_a_token_and_an_earlier_one_cannot_bring_it_back(
     assert paused.run()["seller"].codes("refused") == ["replayed", "token-replaced"]
 
 
+def test_a_hello_from_the_future_is_refused(paused):
+    paused.deliver(paused.resign(paused.last("buyer>seller hello"), time=paused.now + 301))
+    assert paused.run()["seller"].codes("refused") == ["clock-skew"]
+
+
 def test_a_cached_token_stops_working_when_it_is_revoked(paused):
     revoked = revoke(paused["buyer"].config.mandate.chain, principal_key(paused, "buyer"), None, paused.now)
     paused["seller"].config.trust.add_revocations(Revocations.parse(revoked))

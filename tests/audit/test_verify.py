@@ -96,6 +96,11 @@ def test_even_its_owner_cannot_drop_a_message_unnoticed(lines):
     assert "is missing or replaced" in verify(rewritten(entry for entry in entries if entry is not dropped))
 
 
+def test_an_owner_cannot_claim_a_deal_without_its_certificate(lines):
+    entries = [read_line(line) for line in lines[:-1]]
+    assert "no certificate" in verify(rewritten(entry for entry in entries if entry.kind != "certificate"))
+
+
 def test_the_counterpartys_vote_exposes_a_history_that_its_owner_signed_anew(lines):
     entries = [read_line(line) for line in lines[:-1]]
     index = verify(lines, code=0)["records"][0]["anchored_through"] - 1

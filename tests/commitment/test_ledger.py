@@ -22,7 +22,7 @@ def test_a_prepared_deal_holds_credit_for_its_counterparty_until_it_aborts(ledge
     assert ledger.prepare(first) and ledger.prepare(first)
     assert not ledger.prepare(transaction(41, 10))
     assert ledger.prepare(transaction(41, 10, seller="other@parts.example"))
-    ledger.abort(first)
+    ledger.abort(Transaction(first.id, first.party, ()))
     ledger.abort(first)
     assert ledger.prepare(transaction(100, 10)) and not ledger.prepare(transaction(1, 1))
 

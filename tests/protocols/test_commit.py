@@ -191,6 +191,44 @@ def test_the_outcome_does_not_wait_for_ever_on_a_participant(net):
     assert n["buyer"].node.clerks and not n.answer_parked()["buyer"].node.clerks
 
 
+def test_an_abort_that_was_reported_for_a_slow_rollback_is_final(net):
+    n = net(quick(seller=using(voting(False)) | {"reply_timeout": 300}))
+    n.park = lambda name, question: (name, question) == ("buyer", "Settle")
+    n.open().advance(30).answer_parked()
+    assert ([result.outcome for result in n["buyer"].results], n["buyer"].balance()) == (["aborted"], (0, 0))
+
+
+def test_a_hold_reaches_review_even_if_the_other_side_leaves_first(net):
+    n = net(quick({"max_aborts": 1}, ruling(Verdict("hold")))).open()
+    assert (n["seller"].outcome, n["seller"].codes("review")) == ("aborted", ["compliance-hold"])
+    assert not any("compliance" in str(entry.data) for entry in n["seller"].entries)
+
+
+def test_an_abort_with_votes_is_refused_and_cannot_spoil_our_record(net):
+    n = net(quick(using(voting(False))))
+    n.hold = lambda label: "decide" in label
+    n.open().hold = lambda label: True
+    assert n.deliver(n.resign(n.held[0], {"votes": ["x"]})).run()["seller"].codes("refused") == ["bad-decision"]
+
+
+def test_a_contrary_commit_after_the_conversation_has_closed_is_kept_as_proof(net):
+    n = net(quick(using(voting(False)), max_aborts=1)).open().advance(1)
+    abort, decision = n.last("buyer>seller decide-abort"), signed_decision(n, True)
+    for _ in range(3):
+        n.deliver(n.resign(abort, {"commit": True, "decision": decision}, seq=9)).run()
+    assert n["seller"].codes("misconduct") == n["seller"].codes("review") == ["conflicting-decisions"]
+
+
+def test_opening_conversations_first_buys_no_more_probes(net):
+    ample = {"budget": {"amount": 10**6}}
+    n = net(quick(using(voting(*[False] * 200)) | ample, ample))
+    n.park = lambda name, question: question == "Draw"
+    for _ in range(40):
+        n.open()
+    n.answer_parked()
+    assert n.transcript().count("seller>buyer vote-yes") == 40
+
+
 def test_the_initiator_cannot_walk_away_from_its_own_prepare(net):
     n = net(quick())
     n.hold = lambda label: "seller>buyer" in label and "accept" not in label and "hello" not in label

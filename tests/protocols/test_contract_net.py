@@ -130,6 +130,11 @@ def test_a_short_budget_at_prepare_goes_to_review(net):
     )
 
 
+def test_a_call_that_would_bind_a_bidder_for_too_long_is_refused(net):
+    n = net(tender(top={"deadline": {"seconds": "31d"}}, ann=(20, 100), bob=(10, 100, {"max_wait": "60d"}))).open()
+    assert (n["ann"].codes("refused")[0], shares(n)) == ("too-long", {"bob": 100})
+
+
 def test_an_offline_seller_does_not_hold_up_the_call(net):
     n = net(tender(ann=(20, 100), bob=(10, 100)))
     n.hold = lambda label: "bob" in label

@@ -2,10 +2,12 @@ import random
 
 import pytest
 
+from fipa_negotiation import Accept
 from fipa_negotiation.acl import content
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.protocols.table import START
-from tests.support.scenarios import bargain, call, rfq, voting
+from fipa_negotiation.protocols.vocabulary import WorkReport
+from tests.support.scenarios import bargain, call, rfq, scripted, voting
 
 
 def test_a_lost_move_is_resent_as_the_same_bytes(net):
@@ -22,11 +24,11 @@ def test_acks_ride_on_moves_so_that_only_the_last_needs_a_receipt(net):
     assert [label for frame in n.sent if "receipt" in (label := n.label(frame))] == ["buyer>seller receipt"]
 
 
-def test_a_move_that_overtakes_another_waits_for_it(net):
+def test_a_move_that_overtakes_another_is_taken_when_it_is_resent(net):
     n = net(bargain())
     n.hold = lambda label: label == "buyer>seller accept"
     assert "seller>buyer vote-yes" not in n.open().transcript()
-    assert n.release()["seller"].outcome == "committed"
+    assert n.release().advance(3)["seller"].outcome == "committed"
 
 
 def test_a_refused_move_uses_up_its_seq_and_changes_nothing_else(net):
@@ -59,6 +61,31 @@ def test_a_closed_conversation_cannot_be_replayed(net):
     assert n.transcript() == moves
     assert set(n["seller"].codes("refused")) == {"replayed"}
     assert len(n["seller"].results) == 1
+
+
+def test_a_lost_refusal_is_given_again(net):
+    n = net(bargain(seller=scripted(Accept()), offer_ttl=1))
+    n.hold = lambda label: "accept" in label
+    n.open().advance(1.5).hold = lambda label: "not-understood" in label
+    n.deliver(n.held.pop()).run().held.clear()
+    assert "[expired]" in n.release().advance(2)["seller"].results[0].reason
+
+
+@pytest.mark.parametrize("lost", ["ann>buyer ack", "ann>buyer done"])
+def test_what_the_other_side_waits_for_outlasts_a_long_outage(net, lost):
+    n = net(call("contract-net", {"ann": {"quote": {"price": 5}}}))
+    n.hold = lambda label: label == lost
+    n.open().command("ann", WorkReport(True, "")).advance(3600).held.clear()
+    assert n["buyer"].node.clerks and not n.release().advance(60)["buyer"].node.clerks
+
+
+def test_a_fault_of_our_own_ends_one_conversation_and_tells_the_other_side(net):
+    n = net(bargain())
+    n.honest.discard("seller")
+    n.park = lambda name, question: name == "seller"
+    n.open()["seller"].node.clerks[n.conversation].conversation.party.limits = None
+    assert (n.answer_parked()["seller"].codes("exception"), n["buyer"].outcome) == (["internal-error"], "no-deal")
+    assert n.open()["seller"].outcome == "committed"
 
 
 def vetoing():

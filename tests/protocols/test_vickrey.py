@@ -10,6 +10,7 @@ from fipa_negotiation import CheckError
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.protocols import vickrey
 from fipa_negotiation.protocols.second_price import Clearing, clear
+from fipa_negotiation.signing.jws import Jws, Typ, sign
 from fipa_negotiation.store.journal import Store
 from tests.support.net import Net
 from tests.support.scenarios import rfq, voting
@@ -74,6 +75,14 @@ def test_a_reveal_of_another_bid_is_refused(net):
     n.hold = lambda label: label == "bob>buyer propose" or "not-understood" in label
     n.open().deliver(n.resign(n.held[0], {"terms": {"price": "79.00", "quantity": 100}})).run().advance(30)
     assert (n["buyer"].codes("refused")[0], award(n)) == ("bad-reveal", ("ann", 120))
+
+
+def test_a_reveal_padded_to_burst_the_award_only_excludes_its_bidder(net):
+    n = net(rfq(120, ann=80, bob=95))
+    n.hold = lambda label: label == "bob>buyer propose" or "not-understood" in label
+    reveal, bob = Jws.split(n.open().held[0].jws, Typ.MESSAGE), n["bob"].config
+    n.deliver(n.held[0], sign(Typ.MESSAGE, reveal.payload + b" " * 130_000, bob.key, reveal.kid)).run().advance(30)
+    assert (n["buyer"].codes("refused")[0], award(n)) == ("too-large", ("ann", 120))
 
 
 def test_a_bidder_with_a_receipt_catches_a_list_that_drops_it(net):

@@ -39,7 +39,7 @@ class Seat:
         return [dict(deal.terms) for deal in self.results[-1].deals]
 
     def codes(self, kind):
-        return [entry.data["code"] for entry in self.entries if entry.kind == kind]
+        return [(entry.data or entry.private)["code"] for entry in self.entries if entry.kind == kind]
 
     def balance(self):
         balance = self.books.balance(accounts(self.config.mandate, time.time())[-1])
