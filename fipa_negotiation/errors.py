@@ -15,7 +15,7 @@ class NegotiationError(Exception):
         self.code, self.cause, self.fix = code, cause, fix
 
     def __str__(self) -> str:
-        return f"[{self.code}] {self.cause}. {self.fix}".rstrip()
+        return f"[{self.code}] {_sentence(self.cause)} {self.fix}".rstrip()
 
 
 class CheckError(NegotiationError):
@@ -43,13 +43,17 @@ class InputError(NegotiationError):
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
         where = "".join(f"{part}: " for part in (place, self.field) if part)
-        return f"[{self.code}] {where}{self.cause}. {self.fix}".rstrip()
+        return f"[{self.code}] {where}{_sentence(self.cause)} {self.fix}".rstrip()
 
 
 class UnavailableError(NegotiationError):
     """A server, a program or the disk failed."""
 
     exit_code = 3
+
+
+def _sentence(cause: str) -> str:
+    return cause if cause.endswith("?") else f"{cause}."
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -77,7 +77,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def load(kind: type[T], data: object, context: object = None) -> T:
     """Check decoded JSON against a record. `context` is the ontology, for records that hold terms."""
-    if isinstance(data, dict) and data.get("v", VERSION) != VERSION:
+    if isinstance(data, dict) and type(data.get("v")) is int and data["v"] != VERSION:
         cause = f"format version {brief(data['v'])} is not known"
         raise CheckError("unknown-version", cause, f"This release reads version {VERSION}; upgrade it.")
     try:

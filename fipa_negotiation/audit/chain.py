@@ -1,9 +1,9 @@
 """Walks a journal or an export in order, checking the hash chain, and names the entry at fault."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-from fipa_negotiation.errors import CheckError, NegotiationError
+from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.store.entry import GENESIS, Entry, read_line
 from fipa_negotiation.store.journal import Row
 
@@ -11,15 +11,20 @@ _FIX = "Get an unaltered copy of the record."
 
 
 @contextmanager
-def at_entry(number: int) -> Iterator[None]:
+def about(subject: str) -> Iterator[None]:
+    """Make any fault in a record a failed check that names where it is."""
     try:
         yield
-    except NegotiationError as error:
+    except (CheckError, InputError) as error:
         fix = error.fix if error.code in ("untrusted", "unknown-version") else _FIX
-        raise CheckError(error.code, f"entry {number}: {error.cause}", fix) from None
+        raise CheckError(error.code, f"{subject}: {error.cause}", fix) from None
     except (LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError):
         # Whoever holds a record can give sound hashes to any nonsense.
-        raise CheckError("malformed", f"entry {number}: its data does not fit its kind or its place", _FIX) from None
+        raise CheckError("malformed", f"{subject}: its data does not fit its kind or its place", _FIX) from None
+
+
+def at_entry(number: int) -> AbstractContextManager[None]:
+    return about(f"entry {number}")
 
 
 def walk(rows: Iterable[Row]) -> Iterator[tuple[Entry, Row]]:

@@ -1,12 +1,11 @@
 """The folder that a scenario run leaves, and the checks that having every party's journal allows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.audit.certificates import read_certificate
+from fipa_negotiation.audit.chain import about
 from fipa_negotiation.audit.verify import Findings, Verifier
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.documents.place import Place
@@ -88,7 +87,7 @@ class RunDir:
                 if message.envelope.receiver == jid:
                     sent[message.id] = message.envelope.sender, name, entry
 
-            with _about(f"the journal of {name}"), Store(self.store) as store:
+            with about(f"the journal of {name}"), Store(self.store) as store:
                 all_findings.append(Verifier(trust, note).read(store.rows(seat.jid), with_private=True))
                 if all_findings[-1].party != seat.jid:
                     raise CheckError("wrong-party", f"it is the journal of {all_findings[-1].party}")
@@ -97,14 +96,6 @@ class RunDir:
                 cause = f"the journal of {sender} lacks a move that {name} holds in entry {entry}, so it was cut"
                 raise CheckError("cut", cause, "Get an unaltered copy of the record.")
         for path in sorted(self.certificates.glob("*.json")):
-            with _about(str(path)):
+            with about(str(path)):
                 read_certificate(parse_json(read_text(path))).check(trust)
         return all_findings
-
-
-@contextmanager
-def _about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except (CheckError, InputError) as error:
-        raise CheckError(error.code, f"{subject}: {error.cause}", error.fix) from None

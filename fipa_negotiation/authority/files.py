@@ -1,5 +1,6 @@
 """Key, token, trust and revocation files."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,10 @@ from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document, read_text
-from fipa_negotiation.errors import CheckError, InputError
+from fipa_negotiation.errors import CheckError, InputError, brief
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
-from fipa_negotiation.wire import VERSION, Json, Record, Text, Version, dump, load, parse_json
+from fipa_negotiation.wire import JID_PATTERN, VERSION, Json, Record, Text, Version, dump, load, parse_json
 
 
 def _whole(path: Path) -> Place:
@@ -116,8 +117,11 @@ def read_mandate(path: Path, opening: Path | None = None) -> Mandate:
 
 def read_revocations(path: Path) -> tuple[str, Revocations]:
     text = read_text(path).strip()
-    with _whole(path).blame():
+    try:
         return text, Revocations.parse(text)
+    except CheckError as error:
+        cause = f"this is not a sound revocation list ({error.cause})"
+        raise _whole(path).error("bad-revocations", cause, "Use a file that `token revoke` wrote.") from None
 
 
 class _RootSpec(FileModel):
@@ -131,6 +135,14 @@ class _TrustSpec(FileModel):
     roots: list[_RootSpec]
 
 
+def read_domains(domains: Iterable[str], place: Place) -> tuple[str, ...]:
+    for domain in domains:
+        if not re.fullmatch(JID_PATTERN, f"agent@{domain.lower()}") or "*" in domain:
+            fix = "Give the part of a JID after the @, like acme.example. There are no wildcards."
+            raise place.error("bad-value", f"{brief(domain)} is not a domain", fix)
+    return tuple(domain.lower() for domain in domains)
+
+
 def read_trust(path: Path, revocations: Iterable[Path] = ()) -> Trust:
     data, place = read_document(path)
     roots = []
@@ -139,7 +151,7 @@ def read_trust(path: Path, revocations: Iterable[Path] = ()) -> Trust:
             key = PublicKey.from_jwk(spec.key)
         except ValueError as error:
             raise place.at("roots", index, "key").error("bad-key", str(error), "Add the root again.") from None
-        roots.append(Root(spec.principal, key, tuple(domain.lower() for domain in spec.domains)))
+        roots.append(Root(spec.principal, key, read_domains(spec.domains, place.at("roots", index, "domains"))))
     trust = Trust(roots)
     for file in revocations:
         with _whole(file).blame():

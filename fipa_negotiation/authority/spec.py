@@ -12,7 +12,7 @@ from fipa_negotiation.errors import brief
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_currency
 from fipa_negotiation.ontology.terms import MONEY_PLACES, Term
-from fipa_negotiation.ontology.values import Spelling, read_decimal, spell
+from fipa_negotiation.ontology.values import Spelling, read_decimal, refuse_grouping_point, spell
 from fipa_negotiation.wire import Text
 
 
@@ -104,6 +104,7 @@ def _read_bound(term: Term, spec: BoundSpec, place: Place) -> Bound:
 
 def _budget(spec: BudgetSpec, agent: str, ontologies: Sequence[Ontology], place: Place) -> Budget:
     with place.at("amount").blame():
+        refuse_grouping_point(spec.amount)
         amount = read_decimal(spec.amount, MONEY_PLACES)
     if amount < 0:
         raise place.at("amount").error("bad-value", "the budget is negative", "Use zero or more.")

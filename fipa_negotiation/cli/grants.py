@@ -1,5 +1,6 @@
 """Reads what `token issue` and `token delegate` are given, and shows tokens."""
 
+import re
 import time
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.runtime.request import read_jid
 from fipa_negotiation.scenario.profile import find_ontology
 from fipa_negotiation.scenario.spec import read_duration
-from fipa_negotiation.wire import dump, format_instant
+from fipa_negotiation.wire import JID_PATTERN, dump, format_instant
 
 
 def read_grant(
@@ -36,6 +37,9 @@ def read_grant(
         expires = parent.links[-1].exp if parent and valid_for is None else now + max(int(read_duration(valid_for)), 1)
     except PydanticCustomError as error:
         raise InputError("bad-value", error.message(), (error.context or {})["fix"], field="--valid-for") from None
+    if conversation is not None and not re.fullmatch(f"{JID_PATTERN}/[0-9a-f]{{32}}", conversation):
+        fix = "Copy it from `audit show --json`: a JID, a slash and 32 hex digits."
+        raise InputError("bad-value", f"{brief(conversation)} is not a conversation", fix, field="--conversation")
     grant = Grant(
         agent=read_jid(agent, Place(steps=("--agent",))),
         key=files.read_public_key(agent_key),
@@ -53,6 +57,8 @@ def read_grant(
 def save(mandate: Mandate, out: Path, output: Output) -> None:
     files.write_mandate(out, mandate)
     output.say(f"Wrote {out}, which anyone may see, and {files.opening_path(out)}, which is secret.")
+    if mandate.chain.key in (mandate.chain.approver_key, mandate.chain.principal_key):
+        output.say(("The agent holds its approver's or its principal's key, so neither can restrain it.", "yellow"))
     show(mandate.chain, None, output)
 
 

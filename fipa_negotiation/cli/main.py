@@ -1,11 +1,13 @@
 """The `fipa-negotiation` command."""
 
-from typing import Annotated
+import sys
+from typing import Annotated, Any
 
 import typer
 
 from fipa_negotiation.cli import audit, budget, keys, run, tokens, trust, workspace
-from fipa_negotiation.cli.output import group
+from fipa_negotiation.cli.output import Output, describe_error, group
+from fipa_negotiation.errors import InputError
 
 app = group(
     "Signed, auditable negotiation between agents.\n\n"
@@ -40,4 +42,12 @@ def _options(
 
 
 def main() -> None:
-    app(prog_name="fipa-negotiation")
+    try:
+        app(prog_name="fipa-negotiation")
+    except SystemExit as end:
+        usage: Any = end.__context__  # The parser has explained its own error, but only to people.
+        if "--json" in sys.argv and end.code == InputError.exit_code and hasattr(usage, "format_message"):
+            Output(True, sys.stdout).result(
+                {"error": describe_error(InputError("usage", usage.format_message(), "See --help."))}
+            )
+        raise

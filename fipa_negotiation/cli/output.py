@@ -80,4 +80,5 @@ def command(as_json: bool = False) -> Iterator[Output]:
         raise typer.Exit(error.exit_code) from None
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
+        output.result({"error": describe_error(NegotiationError("interrupted", "it was interrupted"))})
         raise typer.Exit(130) from None

@@ -18,14 +18,13 @@ def run(
 ) -> None:
     """Run a scenario, and show the exchange as it happens."""
     with command(as_json) as output:
-        import asyncio
-
         from fipa_negotiation.cli.live import Live
+        from fipa_negotiation.runtime.blocking import run_blocking
         from fipa_negotiation.scenario.run import play
         from fipa_negotiation.scenario.stage import Stage
 
         stage = Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file)
         live = Live(stage, bus, output)
-        result = asyncio.run(play(stage, live.see))
+        result = run_blocking(play(stage, live.see))
         live.conclude(result)
         output.result(result.to_json())

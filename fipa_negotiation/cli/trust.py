@@ -18,10 +18,11 @@ def export(
 ) -> None:
     """Print a principal's trust root, to hand to a counterparty or an auditor."""
     with command(as_json=True) as output:
-        from fipa_negotiation.authority.files import describe_trust, read_public_key
+        from fipa_negotiation.authority.files import describe_trust, read_domains, read_public_key
         from fipa_negotiation.authority.trust import Root
+        from fipa_negotiation.documents.place import Place
 
-        root = Root(principal, read_public_key(key), tuple(name.lower() for name in domain))
+        root = Root(principal, read_public_key(key), read_domains(domain, Place(steps=("--domain",))))
         output.say(f"Tell them this fingerprint by another channel: {root.key.fingerprint}")
         output.result(describe_trust([root]))
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fipa_negotiation.audit.certificates import read_certificate
+from fipa_negotiation.audit.chain import about
 from fipa_negotiation.audit.export import verify_export
 from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.audit.run_dir import RunDir
@@ -69,8 +70,10 @@ def _report(findings: Findings, output: Output) -> Json:
 
 
 def _certificate(source: Path, trust: Trust | None, output: Output) -> tuple[dict[str, str], Json]:
-    certificate = read_certificate(parse_json(read_text(source)))
-    votes, deal = certificate.check(trust), certificate.deal
+    text = read_text(source)
+    with about(str(source)):
+        certificate = read_certificate(parse_json(text))
+        votes, deal = certificate.check(trust), certificate.deal
     output.say(f"Deal {deal.digest} is committed: every vote, approval and the decision hold.")
     output.say(f"  {deal.ontology.reference}: {show_terms(spell_terms(deal.terms))}")
     for jid, (_, approval) in votes.items():

@@ -42,6 +42,7 @@ def validate(
 
 
 def _validate(file: str) -> str:
+    from fipa_negotiation.authority.spec import GrantSpec
     from fipa_negotiation.documents.reader import read_document
     from fipa_negotiation.ontology.spec import build_ontology
     from fipa_negotiation.scenario.config import load_config
@@ -56,6 +57,9 @@ def _validate(file: str) -> str:
         if keys & {"jid", "token", "store"}:
             load_config(path, login=False)
             return "agent configuration"
+        if keys and keys <= {"authority", "budget"}:
+            GrantSpec.parse(data, place)
+            return "limits file, as far as can be told without its ontology"
         if keys and "ontology" not in keys:
             build_ontology(data, place)
             return "ontology"

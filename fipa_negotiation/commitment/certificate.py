@@ -28,7 +28,9 @@ class Certificate:
             raise CheckError("bad-certificate", "it needs one token chain and one vote from each party")
         decision = check_decision(self.decision, self.chains[deal.initiator].approver_key)
         if not decision.commit or deal.digest not in decision.deals:
-            raise CheckError("bad-certificate", "the decision does not commit this deal")
+            raise CheckError(
+                "bad-certificate", "the decision does not commit this deal, whose terms may have been altered"
+            )
         if not decision.transaction.startswith(f"{deal.conversation}/") or not deal.conversation.startswith(
             f"{deal.initiator}/"
         ):

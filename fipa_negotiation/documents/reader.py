@@ -54,7 +54,7 @@ def read_document(path: Path) -> tuple[Any, Place]:
     try:
         node = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(path, error) from None
+        raise _syntax_error(path, text, error) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         cause, fix = "it holds a control character", "Remove it, and save the file as UTF-8."
@@ -67,12 +67,15 @@ def read_document(path: Path) -> tuple[Any, Place]:
     return builder.build(node, ()), builder.place
 
 
-def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> InputError:
+def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputError:
     mark = error.problem_mark or error.context_mark
     cause = f"not valid YAML or JSON: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context} from line {error.context_mark.line + 1})"
     fix = "Indent with spaces." if "'\\t'" in cause else "Check the indentation, brackets and quotes there."
+    if odd := re.search(r"(?m)(^ *|:)\xa0", text):
+        line, fix = text.count("\n", 0, odd.end()) + 1, "Replace it with an ordinary space."
+        return InputError("bad-syntax", "there is a non-breaking space here", fix, file=str(path), line=line)
     return InputError("bad-syntax", cause, fix, file=str(path), line=mark.line + 1 if mark else None)
 
 

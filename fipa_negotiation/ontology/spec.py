@@ -97,13 +97,13 @@ def read_currency(raw: str, place: Place) -> str:
 
 
 def _with_grid(term: Term, spec: TermSpec, place: Place) -> Term:
+    with place.at("step").blame():
+        step = _DEFAULT_STEPS[term.type] if spec.step is None else spec.step
+        term = replace(term, step=read_integer(step) if term.type == "date" else term.read(step))
     with place.at("min").blame():
         term = replace(term, min=term.read(spec.min))
     with place.at("max").blame():
         term = replace(term, max=term.read(spec.max))
-    with place.at("step").blame():
-        step = _DEFAULT_STEPS[term.type] if spec.step is None else spec.step
-        term = replace(term, step=read_integer(step) if term.type == "date" else term.read(step))
     if term.step <= 0:
         raise place.at("step").error("bad-value", "the step is not above zero", "Make it positive.")
     if term.min > term.max:

@@ -39,6 +39,13 @@ def read_decimal(raw: object, places: int = 0) -> Decimal:
     return with_places(number, places)
 
 
+def refuse_grouping_point(raw: object) -> None:
+    """For amounts that never have three decimals. In much of the world, 45.000 is forty-five thousand."""
+    if isinstance(raw, str) and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", text := raw.strip()):
+        fix = f"Write {text.replace('.', '')} for thousands, or use fewer decimals."
+        raise InputError("bad-value", f"in {text} the point could group thousands or mark decimals", fix)
+
+
 def decimal_places(number: Decimal) -> int:
     return max(0, -int(number.normalize(EXACT).as_tuple().exponent))
 
@@ -49,6 +56,7 @@ def with_places(number: Decimal, least: int) -> Decimal:
 
 
 def read_integer(raw: object) -> int:
+    refuse_grouping_point(raw)
     if decimal_places(number := read_decimal(raw)):
         raise InputError("bad-value", f"{brief(raw)} is not a whole number", "Remove the decimals.")
     return int(number)

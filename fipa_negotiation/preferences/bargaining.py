@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
+
+_TRIES, _MEMORY, _SLACK = 6, 40, 0.02
 
 
 class _Conceding(ABC):
@@ -18,8 +21,22 @@ class _Conceding(ABC):
             return Accept(threshold=threshold, rationale="the offer meets the threshold")
         if turn.space.empty or turn.space.best < reservation:
             return Withdraw(threshold=threshold, rationale="no offer within its bounds beats walking away")
-        terms = turn.space.offer(threshold, near=turn.their_last_offer)
-        return Offer(terms, threshold=threshold, rationale="the nearest offer that meets the threshold")
+        near = turn.their_last_offer
+        terms, rationale = turn.space.offer(threshold, near), "the nearest offer that meets the threshold"
+        if near and threshold < turn.space.best - _SLACK and self._is_stale(terms, turn):
+            for _ in range(_TRIES):
+                other = turn.space.offer(threshold, turn.space.vary(near, turn.rng))
+                # Only one that asks for no more: another mix, never a step back.
+                if turn.preferences.utility(other) <= max(
+                    turn.preferences.utility(terms), threshold + _SLACK
+                ) and not self._is_stale(other, turn):
+                    terms, rationale = other, "another mix, since the nearest offer was turned down"
+                    break
+        return Offer(terms, threshold=threshold, rationale=rationale)
+
+    @staticmethod
+    def _is_stale(terms: Terms, turn: Turn) -> bool:
+        return any(step.terms == terms for step in turn.history[-_MEMORY:])
 
 
 class TimeDependent(_Conceding):

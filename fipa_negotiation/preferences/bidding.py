@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from fipa_negotiation.ontology.ontology import QUANTITY
 from fipa_negotiation.ontology.values import Range, Terms, read_decimal
+from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Bids, Call, Offer, Ranking, Withdraw
 
 
@@ -25,11 +26,16 @@ class Quote:
             return Withdraw(rationale=f"its quote does not meet the request for {', '.join(changed)}")
         if any(name in call.bounds and terms[name] not in call.bounds[name] for name in call.request):
             return Withdraw(rationale="the request is outside its bounds")
+        whole = call.ontology.with_defaults(terms)
+        if not call.ontology.missing(whole) and call.preferences.utility(whole) < call.preferences.reservation:
+            return Withdraw(rationale="its quote is below its reservation value")
         return Offer(terms, rationale="its standing quote")
 
 
 class Cost:
-    """Bids its cost, or the lowest price above it that its authority allows. In a Vickrey RFQ no bid does better."""
+    """Bids its cost, or the lowest price above it that its authority and reservation value allow.
+
+    In a Vickrey RFQ no bid does better."""
 
     def __init__(self, cost: object) -> None:
         self.cost = cost
@@ -40,21 +46,25 @@ class Cost:
         allowed = call.bounds.get(price.name, Range()) & Range(min=price.read(self.cost))
         if not price.has_value_in(allowed):
             return Withdraw(rationale="its cost is above every price that it may offer")
-        if allowed.values is None:
-            return Offer({price.name: price.value_at(price.indexes_in(allowed)[0])}, rationale="its cost")
-        return Offer({price.name: min(price.values_in(allowed))}, rationale="its cost")
+        fixed = call.ontology.with_defaults(call.request)
+        if set(call.ontology.missing(fixed)) - {price.name}:
+            return Withdraw(rationale="the call asks for more than a price")
+        ranges = {name: Range(values=(value,)) for name, value in fixed.items()} | {price.name: allowed}
+        space = Space(call.ontology, call.preferences, ranges)
+        if space.best < call.preferences.reservation:
+            return Withdraw(rationale="no price meets its reservation value")
+        terms = space.offer(call.preferences.reservation, near={**fixed, price.name: price.min})
+        return Offer(terms, rationale="its cost")
 
 
 class BestScore:
-    """Ranks proposals by utility, and drops those below the reservation value. With no preferences, by price."""
+    """Ranks proposals by utility, then price, then the call's order. It drops those below the reservation value."""
 
     def award(self, bids: Bids) -> Ranking:
         preferences, price = bids.preferences, bids.ontology.price
 
-        def score(terms: Terms) -> float | Decimal:
-            if price and not preferences.scores:
-                return -read_decimal(terms[price.name])
-            return preferences.utility(terms)
+        def score(terms: Terms) -> tuple[float, Decimal]:
+            return preferences.utility(terms), -read_decimal(terms[price.name] if price else 0)
 
         worth = [bid for bid in bids.bids if preferences.utility(bid.terms) >= preferences.reservation]
         ranked = sorted(worth, key=lambda bid: score(bid.terms), reverse=True)

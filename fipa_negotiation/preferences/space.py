@@ -1,5 +1,6 @@
 """The offers that a party may make, searched term by term and never enumerated."""
 
+from random import Random
 from types import MappingProxyType
 
 from fipa_negotiation.ontology.ontology import Ontology
@@ -23,6 +24,12 @@ class Space:
 
     def __contains__(self, terms: Terms) -> bool:
         return all(terms[name] in allowed for name, allowed in self._ranges.items())
+
+    def vary(self, terms: Terms, rng: Random) -> Terms:
+        """The same terms with one or two changed at random, as another `near` for when offers stall."""
+        free = [axis for axis in self._axes if len(axis.knots) > 1]
+        changed = rng.sample(free, min(rng.randint(1, 2), len(free)))
+        return {**terms, **{axis.term.name: axis.value(rng.choice(list(axis.knots))) for axis in changed}}
 
     def offer(self, utility: float, near: Terms | None = None) -> Terms:
         """An offer worth at least `utility`, or else the best there is, as close to `near` as is cheap.

@@ -1,9 +1,9 @@
 """`preferences` as people write them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field, WrapValidator
 
 from fipa_negotiation.documents.model import FileModel, Raw
 from fipa_negotiation.documents.place import Place
@@ -13,15 +13,21 @@ from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.preferences.utility import Curve, Preferences, Scores
 
 
-def _percent(value: object) -> object:
+class _Percentage(float):
+    pass
+
+
+def _percent(value: object, check: Callable[[object], float]) -> float:
     try:
-        return float(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip()[-1:] == "%" else value
+        share = float(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip()[-1:] == "%" else None
     except ValueError:
-        return value
+        share = None
+    return check(value) if share is None else _Percentage(check(share))
 
 
-Weight = Annotated[float, Field(ge=0, le=1e12), BeforeValidator(_percent, json_schema_input_type=float | str)]
-Score = Annotated[float, Field(ge=0, le=1), BeforeValidator(_percent, json_schema_input_type=float | str)]
+_PERCENT = WrapValidator(_percent, json_schema_input_type=float | str)
+Weight = Annotated[float, Field(ge=0, le=1e12), _PERCENT]
+Score = Annotated[float, Field(ge=0, le=1), _PERCENT]
 
 
 class TermPreferenceSpec(FileModel):
@@ -59,10 +65,14 @@ def build_preferences(spec: PreferencesSpec, ontology: Ontology, place: Place) -
         for name in other.weights.keys() - weights.keys():
             raise here.at(name).error("unknown-term", f"there is no preference for {name!r}", suggest(name, weights))
         contexts[context] = _scaled(weights | other.weights, here)
-    return Preferences(scores, _scaled(weights, place.at("terms")), spec.reservation, contexts)
+    return Preferences(scores, _scaled(weights, place.at("terms")), float(spec.reservation), contexts)
 
 
 def _scaled(weights: Mapping[str, float], place: Place) -> dict[str, float]:
+    if any(isinstance(weight, _Percentage) for weight in weights.values()):
+        for name in (name for name, weight in weights.items() if weight >= 1 and not isinstance(weight, _Percentage)):
+            cause = f"other weights are percentages, and that of {name} is {weights[name]:g}"
+            raise place.at(name).error("bad-value", cause, "Write every weight as a percentage, or none.")
     if not (total := sum(weights.values())):
         raise place.error("bad-value", "every weight is zero", "Give at least one term a weight.")
     return {name: weight / total for name, weight in weights.items()}

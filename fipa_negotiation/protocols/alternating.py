@@ -104,9 +104,7 @@ class Bargainer(Party):
                 self._agree(link, move, terms)
             case Defer(until, about):
                 until = min(until, self.now + self.rules.max_wait)
-                self._suspend(
-                    link, link.peer, until, f"{link.peer} needs approval for {', '.join(about) or 'this deal'}"
-                )
+                self._suspend(link, link.peer, until, f"{link.peer} has sent {', '.join(about) or 'it'} to review")
 
     def lost(self, link: Link, reason: str) -> None:
         self._farewell = reason
@@ -177,7 +175,7 @@ class Bargainer(Party):
             self._defer(self._held, [])
         elif self._max_rounds is not None and self._turns >= 2 * self._max_rounds:
             if not self._escalate():
-                self.leave("deadline", f"no agreement in {self._max_rounds} rounds")
+                self.leave("deadline", f"no agreement by round {self._max_rounds}")
         elif self._max_rounds is None and self._turns:
             self.wake("pace", self.now + self._pause(), self._ask)
         else:
@@ -259,7 +257,7 @@ class Bargainer(Party):
         limit, link = self.rules.review_after_rounds, self._only
         if limit is None or self._turns + 1 < 2 * limit:
             return False
-        objection = Objection("no-progress", f"no agreement in {limit} rounds")
+        objection = Objection("no-progress", f"no agreement by round {limit}")
         self.note_review(objection, link.offered.terms if link.offer else None)
         self._defer(objection, [])
         return True

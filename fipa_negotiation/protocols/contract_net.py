@@ -4,7 +4,6 @@ Losers are told only once the deal is committed, so that a winner who votes no c
 the next best.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from fipa_negotiation.acl.content import Accept, Cfp, Defer, Done, Failure, Propose, Reject
@@ -137,12 +136,7 @@ class Manager(Caller):
         kept = {link: link.agreed for link in keep or () if link.agreed}
         for link in self._ranking:
             link.agreed = kept.get(link)
-        shares = kept | dict(self._allocate(kept))
-        if self.ontology.divisible(self.agenda.request):
-            left = self._left(shares)
-            self._shortfall = f"; {spell(left)} of the requested quantity found no supplier" if left else ""
-            if left and not self.rules.allow_partial:
-                shares = {}
+        shares = self._share_out(kept)
         for link, terms in shares.items():
             if link not in kept:
                 assert link.offer is not None
@@ -156,10 +150,26 @@ class Manager(Caller):
             self.report_deferred(self._deferred)
         else:
             self.end_without_deal(
-                "the acceptable proposals fall short"
+                "the acceptable proposals could not fill the request"
                 if self._ranking and not self.aborts
                 else "no proposal was acceptable"
             )
+
+    def _share_out(self, kept: dict[Link, Terms]) -> dict[Link, Terms]:
+        candidates = list(self._ranking)
+        shares = self._allocate(candidates, kept)
+        if not self.ontology.divisible(self.agenda.request):
+            return shares
+        while (left := self._left(shares)) and not self.rules.allow_partial:
+            if shares.keys() <= kept.keys():
+                return {}
+            # A small share may use up a place, or leave a remainder that nobody can take.
+            candidates.remove(
+                min((link for link in reversed(shares) if link not in kept), key=lambda link: shares[link][QUANTITY])
+            )
+            shares = self._allocate(candidates, kept)
+        self._shortfall = f"; {spell(left)} of the requested quantity could not be placed" if left else ""
+        return shares
 
     def _left(self, shares: dict[Link, Terms]) -> Any:
         left: Any = self.agenda.request[QUANTITY]
@@ -168,12 +178,12 @@ class Manager(Caller):
             left = left - share if isinstance(left, int) else EXACT.subtract(left, share)
         return left
 
-    def _allocate(self, kept: dict[Link, Terms]) -> Iterator[tuple[Link, Terms]]:
+    def _allocate(self, candidates: list[Link], kept: dict[Link, Terms]) -> dict[Link, Terms]:
         """Best first, each up to what it offered and what both sides' known authority allows."""
         divisible = self.ontology.divisible(self.agenda.request)
         most = (self.rules.max_winners or len(self.links)) if divisible else 1
         shares = dict(kept)
-        for link in self._ranking:
+        for link in candidates:
             if len(shares) >= most or link.state != PROPOSED or link.offered.expires <= self.now:
                 continue
             terms = link.offered.terms
@@ -182,7 +192,7 @@ class Manager(Caller):
                     continue
                 terms = self.ontology.parse({**terms, QUANTITY: share})
             shares[link] = terms
-            yield link, terms
+        return shares
 
     def _share(self, link: Link, left: Any) -> object:
         term = self.ontology.terms[QUANTITY]

@@ -3,9 +3,15 @@
 import asyncio
 import inspect
 import threading
+import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
+
+_SLACK = 0.1
+_LIBRARY = str(Path(__file__).parent.parent)
 
 
 class PluginError(Exception):
@@ -13,7 +19,7 @@ class PluginError(Exception):
 
 
 async def guarded(function: Callable[..., Any], *arguments: object, timeout: float) -> Any:
-    task = asyncio.ensure_future(_call(function, arguments))
+    task, began = asyncio.ensure_future(_call(function, arguments)), time.monotonic()
     try:
         # Not wait_for(), which would wait for a plug-in that swallows its cancellation.
         await asyncio.wait([task], timeout=timeout)
@@ -21,6 +27,8 @@ async def guarded(function: Callable[..., Any], *arguments: object, timeout: flo
         task.cancel()
     if not task.done():
         raise PluginError(f"gave no answer within {timeout:g} s")
+    if inspect.iscoroutinefunction(function) and (took := time.monotonic() - began) > timeout + _SLACK:
+        raise PluginError(f"blocked the event loop, and answered after {took:.1f} s")
     value, error = (None, asyncio.CancelledError()) if task.cancelled() else task.result()
     if error is not None:
         raise PluginError(describe(error)) from error
@@ -28,9 +36,9 @@ async def guarded(function: Callable[..., Any], *arguments: object, timeout: flo
 
 
 def describe(error: BaseException) -> str:
-    trace, where = error.__traceback__, ""
-    while trace is not None:
-        where, trace = f" at {trace.tb_frame.f_code.co_filename}:{trace.tb_lineno}", trace.tb_next
+    """What was raised, and the last line outside this library that it passed."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(_LIBRARY)]
+    where = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
     return f"raised {type(error).__name__}: {error}{where}"
 
 

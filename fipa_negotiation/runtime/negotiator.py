@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import NegotiationError, UnavailableError
+from fipa_negotiation.errors import CheckError, NegotiationError, UnavailableError, brief
 from fipa_negotiation.protocols.vocabulary import Cancel, WorkReport
 from fipa_negotiation.runtime import request as requests
 from fipa_negotiation.runtime.actor import Actor, Transport
@@ -54,13 +54,18 @@ class Negotiator:
         limits = config.mandate.limits(config.profile.ontology)
         fixed = requests.read_request(request or {}, protocol, limits, place.at("request"))
         requests.check_not_stranded(limits, fixed, place.at("request"))
-        peers = [counterparties] if isinstance(counterparties, str) else counterparties
+        ceiling = requests.read_reserve(reserve, protocol, limits, place.at("reserve"))
+        if protocol == "vickrey":
+            preferences = config.profile.preferences.in_context(context or config.profile.context)
+            ceiling = requests.affordable_reserve(ceiling, fixed, limits.ontology, preferences, place.at("request"))
         name = f"{config.jid}/{secrets.token_hex(16)}"
         setup = replace(
             actor.node.setup(name, protocol, initiator=True),
-            counterparties=requests.read_counterparties(peers, config.jid, protocol, place.at("counterparties")),
+            counterparties=requests.read_counterparties(
+                counterparties, config.jid, protocol, place.at("counterparties")
+            ),
             request=fixed,
-            reserve=requests.read_reserve(reserve, protocol, limits, place.at("reserve")),
+            reserve=ceiling,
             context=context or config.profile.context,
         )
         actor.step(actor.node.open, setup)
@@ -96,6 +101,9 @@ class Negotiator:
     async def wait_for_work(self, conversation: str) -> Mapping[str, WorkReport]:
         """As the buyer in a contract net, wait for every winner's report, however long that takes."""
         actor = self._running()
+
+        if conversation not in actor.node.clerks and actor.node.outbox.journal.tombstone(conversation) is None:
+            raise CheckError("unknown-conversation", f"no conversation is called {brief(conversation)}")
 
         def all_in() -> bool:
             if (clerk := actor.node.clerks.get(conversation)) is None:

@@ -7,8 +7,11 @@ from collections.abc import Iterable, Mapping
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
-from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.preferences.space import Space
+from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.wire import JID_PATTERN
 
@@ -20,8 +23,9 @@ def read_jid(raw: object, place: Place) -> str:
     return jid
 
 
-def read_counterparties(raw: Iterable[object], me: str, protocol: str, place: Place) -> tuple[str, ...]:
-    jids = tuple(read_jid(jid, place) for jid in raw)
+def read_counterparties(raw: object, me: str, protocol: str, place: Place) -> tuple[str, ...]:
+    listed = raw if isinstance(raw, Iterable) and not isinstance(raw, str) else [raw]
+    jids = tuple(read_jid(jid, place) for jid in listed)
     if not jids or len(set(jids)) < len(jids) or me in jids:
         raise place.error("bad-value", "they are missing, repeat, or include this agent", "List each other agent once.")
     if protocol == "alternating-offers" and len(jids) > 1:
@@ -31,12 +35,14 @@ def read_counterparties(raw: Iterable[object], me: str, protocol: str, place: Pl
 
 
 def read_protocol(name: str, place: Place) -> str:
-    if name not in PROTOCOLS:
+    if str(name) not in PROTOCOLS:
         raise place.error("bad-value", f"{brief(name)} is not a protocol", suggest(str(name), PROTOCOLS))
     return name
 
 
 def read_request(raw: Mapping[str, object], protocol: str, limits: Limits, place: Place) -> Terms:
+    if not isinstance(raw, Mapping):
+        raise place.error("bad-value", f"{brief(raw)} is not a mapping", "Give a value for each fixed term, by name.")
     ontology = limits.ontology
     request = read_terms(ontology, raw, place)
     for name in limits.out_of_bounds(request):
@@ -66,6 +72,23 @@ def read_reserve(raw: object, protocol: str, limits: Limits, place: Place) -> Te
         raise place.error("bad-value", cause, "Remove it, and bound the term in `authority` instead.")
     with place.blame():
         return limits.ontology.parse({price.name: raw})
+
+
+def affordable_reserve(
+    reserve: Terms | None, request: Terms, ontology: Ontology, preferences: Preferences, place: Place
+) -> Terms | None:
+    """A Vickrey buyer promises to pay up to its reserve, so that is never above its walk-away price."""
+    assert ontology.price is not None
+    price = ontology.price
+    dearest = ontology.with_defaults({**request, **(reserve or {price.name: price.value_at(price.size - 1)})})
+    if preferences.utility(dearest) >= preferences.reservation:
+        return reserve
+    ranges = {name: Range(values=(value,)) for name, value in dearest.items()}
+    space = Space(ontology, preferences, ranges | {price.name: Range(max=dearest[price.name])})
+    if space.best < preferences.reservation:
+        cause = "at no price would this request meet the buyer's reservation value"
+        raise place.error("bad-value", cause, "Change the request, or lower `reservation`.")
+    return {price.name: space.offer(preferences.reservation, near=dearest)[price.name]}
 
 
 def check_not_stranded(limits: Limits, request: Terms, place: Place) -> None:

@@ -134,8 +134,10 @@ class Strategist:
         if choice.reasons is None:
             return self._preferences.objections(offer, terms)
         for reason in (reasons := tuple(dict.fromkeys(choice.reasons))):
-            if reason.term not in self._ontology.terms or reason.direction not in ("lower", "higher", "different"):
-                raise PluginError(f"gave {brief(reason)}, which needs a term and lower, higher or different")
+            if not isinstance(reason, Reason) or reason.direction not in ("lower", "higher", "different"):
+                raise PluginError(f"gave {brief(reason)}, not Reason(term, 'lower', 'higher' or 'different')")
+            if reason.term not in self._ontology.terms:
+                raise PluginError(f"gave a reason about {brief(reason.term)}, which is not a term")
         return tuple(Reason(reason.term, reason.direction) for reason in reasons)
 
 

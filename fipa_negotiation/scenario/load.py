@@ -10,7 +10,7 @@ from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.spec import apply_spec
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import suggest
+from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.protocols.catalog import METHODS
@@ -53,6 +53,8 @@ class Scenario:
 def load_scenario(source: ScenarioSource) -> Scenario:
     if isinstance(source, Mapping):
         return build_scenario(dict(source), Place())
+    if not isinstance(source, str | Path):
+        raise InputError("bad-value", f"{brief(source)} is not a scenario", "Give a name, a path or a mapping.")
     return build_scenario(*read_document(locate(source, "scenarios")))
 
 
@@ -76,6 +78,11 @@ def build_scenario(data: object, place: Place) -> Scenario:
     limits = initiator.limits()
     request = requests.read_request(spec.request or initiator.spec.request or {}, spec.protocol, limits, where)
     reserve = requests.read_reserve(initiator.spec.reserve, spec.protocol, limits, initiator.place.at("reserve"))
+    if spec.protocol == "vickrey":
+        profile = initiator.draft.profile
+        reserve = requests.affordable_reserve(
+            reserve, request, ontology, profile.preferences.in_context(profile.context), where
+        )
     for member in parties.values():
         _check_party(member, member is initiator, spec.protocol, ontology, request)
     name = spec.name or (place.file.stem if place.file else "scenario")

@@ -3,14 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from fipa_negotiation.documents import writer
 from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.protocols.vocabulary import WorkReport
+from fipa_negotiation.runtime.blocking import run_blocking
 from fipa_negotiation.runtime.result import Result, utility_of
 from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.load import ScenarioSource
@@ -46,32 +45,7 @@ def run_scenario(
     ca_file: str | Path | None = None,
 ) -> RunResult:
     """Run a scenario and wait for it. This also works where a loop is running, as in a notebook."""
-    work = partial(run_scenario_async, scenario, bus=bus, seed=seed, out=out, ca_file=ca_file)
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        return _run_in_thread(work)
-    return asyncio.run(work())
-
-
-def _run_in_thread(work: Callable[[], Any]) -> RunResult:
-    cancels: list[Callable[[], object]] = []
-
-    async def main() -> RunResult:
-        task = asyncio.ensure_future(work())
-        cancels.append(partial(asyncio.get_running_loop().call_soon_threadsafe, task.cancel))
-        result: RunResult = await task
-        return result
-
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(asyncio.run, main()).result()
-        except KeyboardInterrupt:
-            for cancel in cancels:
-                cancel()
-            raise
+    return run_blocking(run_scenario_async(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file))
 
 
 async def play(stage: Stage, watcher: Watcher | None = None) -> RunResult:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fipa_negotiation.audit.run_dir import RunDir
-from fipa_negotiation.errors import InputError, suggest
+from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.memory import MemoryAgent, MemoryBus
 from fipa_negotiation.scenario import provision
@@ -32,7 +32,11 @@ class Stage:
         out: str | Path | None = None,
         ca_file: str | Path | None = None,
     ) -> None:
-        self._scenario, self._bus, self._out = load_scenario(scenario), read_bus(bus, ca_file), out
+        self._scenario, self._bus, self._out = load_scenario(scenario), read_bus(str(bus), ca_file), out
+        if seed is not None and (not isinstance(seed, int) or abs(seed) >= 2**53):
+            raise InputError(
+                "bad-value", f"{brief(seed)} is not a seed", "Use a whole number below 2**53.", field="seed"
+            )
         self._seed = self._scenario.seed if seed is None else seed
         self._server: Server | None = None
         self._memory = MemoryBus()

@@ -59,6 +59,11 @@ def test_delegation_cannot_widen_and_writes_nothing_when_it_tries():
     assert not list(Path().glob("junior.[to]*"))
 
 
+def test_a_domain_that_could_match_no_jid_is_refused():
+    for domain in ("https://acme.example", "*.example", "buyer@acme.example"):
+        assert "not a domain" in cli(f"trust export acme.pub --principal Acme --domain {domain}", code=2).stderr
+
+
 def test_an_altered_or_untrusted_token_fails_its_check():
     head, payload, signature = Path("buyer.token").read_text().strip().split(".")
     Path("altered.token").write_text(f"{head}.{payload}.{'B' if signature[0] == 'A' else 'A'}{signature[1:]}")

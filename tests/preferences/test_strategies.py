@@ -34,7 +34,7 @@ def test_utility_is_a_weighted_sum_of_clipped_scores_and_a_context_reweighs_it()
         "a": {"weight": "60%", "best": 2, "worst": 6},
         "b": {"weight": "20%", "points": [[0, 0], [5, 1], [10, 0.5]]},
     }
-    preferences = prefer(terms, contexts={"urgent": {"weights": {"b": 1.8}}})
+    preferences = prefer(terms, contexts={"urgent": {"weights": {"b": "180%"}}})
     assert [preferences.utility({"a": a, "b": b}) for a, b in [(0, 5), (4, 10), (9, 0)]] == [1, 0.5, 0]
     assert preferences.in_context("urgent").utility({"a": 9, "b": 5}) == 0.75
 
@@ -73,6 +73,25 @@ def test_an_offer_is_within_bounds_and_worth_its_target_whenever_any_is(terms, m
     assert (space.worst, space.best) == pytest.approx((min(utilities), max(utilities)))
     assert offer["a"] <= most and offer["b"] in listed
     assert preferences.utility(offer) >= min(target, max(utilities)) - 1e-11
+
+
+def test_a_strategy_tries_another_mix_rather_than_repeat_itself(net):
+    def party(best, worst, scores):
+        return {
+            "strategy": {"use": "patience", "params": {"patience": 0}},
+            "preferences": {
+                "reservation": 0.5,
+                "terms": {"a": {"best": best, "worst": worst}, "c": {"scores": dict(zip("xyz", scores, strict=True))}},
+            },
+        }
+
+    # Each keeps asking for its own favourite, but `z` is good enough for both.
+    n = net(
+        bargain(
+            party(0, 10, [1, 0, 0.7]), party(10, 0, [0, 1, 0.7]), ontology=SMALL.describe(), deadline={"rounds": 30}
+        )
+    ).open()
+    assert n["buyer"].outcome == "committed" and n["buyer"].results[0].rounds < 30
 
 
 def test_a_space_of_ten_to_the_five_hundred_outcomes_is_no_obstacle():

@@ -41,6 +41,16 @@ def test_a_shortfall_is_taken_or_refused_as_the_rules_say(net, top, expected):
     assert shares(net(tender(top=top, ann=(10, 40), bob=(20, 30))).open()) == expected
 
 
+def test_a_small_bid_does_not_block_one_that_can_fill_the_request(net):
+    top = {"allow_partial": False, "max_winners": 1}
+    assert shares(net(tender(top=top, ann=(10, 30), bob=(13, 100))).open()) == {"bob": 100}
+
+
+def test_equal_scores_go_to_the_cheaper_bid(net):
+    buyer = {"preferences": {"terms": {"price": {"best": 50, "worst": 100}}}}
+    assert shares(net(tender(buyer, ann=(49, 100), bob=(10, 100))).open()) == {"bob": 100}
+
+
 def test_a_share_below_a_sellers_public_minimum_goes_to_the_next(net):
     picky = {"authority": {"price": "any", "quantity": {"min": 50, "public": True}}}
     assert shares(net(tender(ann=(10, 90), bob=(20, 90, picky), cy=(30, 90))).open()) == {"ann": 90, "cy": 10}

@@ -116,6 +116,14 @@ def test_a_rigged_award_is_caught_by_a_bidder_and_by_an_auditor(net, monkeypatch
         Verifier(None).read(store.rows("buyer@localhost"), with_private=True)
 
 
+def test_neither_side_ends_below_its_reservation_value(net):
+    def wants(best, worst):
+        return {"preferences": {"reservation": 0.5, "terms": {"price": {"best": best, "worst": worst}}}}
+
+    assert award(net(rfq(120, wants(50, 130), ann=80, bob=95)).open()) == ("ann", 90)
+    assert award(net(rfq(120, ann={"cost": 80} | wants(150, 50), bob=95)).open()) == ("bob", 100)
+
+
 def test_no_other_bidder_replaces_a_winner_who_votes_no(net):
     n = net(rfq(120, ann={"cost": 80, "participants": [{"use": voting(False)}]}, bob=95)).open()
     assert (n["buyer"].outcome, n["bob"].outcome) == ("aborted", "no-deal")

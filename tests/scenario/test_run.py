@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ import fipa_negotiation
 from fipa_negotiation import InputError, Ledger, Offer, UnavailableError, run_scenario, run_scenario_async
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names
 from fipa_negotiation.store.database import Database
-from tests.support.cli import cli_json
+from tests.support.cli import COMMAND, cli_json
 from tests.support.scenarios import bargain, call, rfq
 
 
@@ -130,6 +131,49 @@ def test_a_strategy_that_hangs_past_the_deadline_is_named_too():
         bargain(seller={"strategy": {"use": Ponders}}, deadline={"rounds": 3, "seconds": 2}), bus="memory"
     )
     assert result.outcome == "no-deal" and "strategy Ponders had not answered" in result.incidents[0].cause
+
+
+STUBBORN = """
+import asyncio, time
+
+class Stubborn:
+    async def decide(self, turn):
+        while True:
+            try:
+                await asyncio.sleep(100)
+            except BaseException:
+                pass
+
+class Blocking:
+    async def decide(self, turn):
+        time.sleep(1)
+"""
+
+
+@pytest.mark.parametrize(("name", "cause"), [("Stubborn", "no answer"), ("Blocking", "blocked the event loop")])
+def test_an_async_strategy_that_will_not_stop_is_named_and_the_command_ends(name, cause):
+    Path("mine.py").write_text(STUBBORN)
+    Path("s.json").write_text(json.dumps(bargain(seller={"strategy": f"mine.py:{name}", "plugin_timeout": 0.3})))
+    run = subprocess.run([*COMMAND, "run", "s.json", "--bus", "memory", "--json"], capture_output=True, check=True)
+    (incident,) = json.loads(run.stdout)["incidents"]
+    assert name in incident["cause"] and cause in incident["cause"]
+
+
+def test_even_a_usage_error_is_one_json_document():
+    run = subprocess.run([*COMMAND, "run", "defer", "--json", "--seed", "x"], capture_output=True, check=False)
+    assert (run.returncode, json.loads(run.stdout)["error"]["code"]) == (2, "usage")
+
+
+async def test_wrong_arguments_are_input_errors():
+    for scenario, keys in [(None, {}), ("defer", {"bus": None}), ("defer", {"seed": "x"})]:
+        with pytest.raises(InputError):
+            await run_scenario_async(scenario, **keys)
+    async with fipa_negotiation.Stage(bargain(), bus="memory") as stage:
+        await (agent := stage._any_agent("buyer")).start()
+        for wrong in [{"counterparties": None}, {"request": [1]}, {"protocol": []}, {"context": "x"}, {"reserve": 5}]:
+            with pytest.raises(InputError):
+                await agent.negotiate(**stage.opening() | wrong)
+        await agent.stop()
 
 
 def test_phase_two_is_retried_until_a_participant_takes_it():

@@ -1,0 +1,54 @@
+"""Runs a coroutine to its end from code that is not async."""
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, but also where a loop is running, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_in_thread(work)
+    return _run(work)
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    runner = asyncio.Runner()
+    try:
+        return runner.run(work)
+    finally:
+        loop = runner.get_loop()
+        for task in (tasks := asyncio.all_tasks(loop)):
+            task.cancel()
+        if tasks and loop.run_until_complete(asyncio.wait(tasks, timeout=1))[1]:
+            # A plug-in swallows its cancellation. Closing the loop would wait for it for ever.
+            asyncio.set_event_loop(None)
+            threading.Thread(target=loop.run_forever, name="fipa-negotiation abandoned", daemon=True).start()
+        else:
+            runner.close()
+
+
+def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:
+    cancels = []
+
+    async def main() -> T:
+        task = asyncio.ensure_future(work)
+        cancels.append(partial(asyncio.get_running_loop().call_soon_threadsafe, task.cancel))
+        return await task
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(_run, main()).result()
+        except KeyboardInterrupt:
+            for cancel in cancels:
+                cancel()
+            raise
