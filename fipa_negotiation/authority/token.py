@@ -103,7 +103,7 @@ class Chain:
     def ids(self) -> tuple[str, ...]:
         return tuple(map(digest, self.tokens))
 
-    @property
+    @cached_property
     def id(self) -> str:
         """The hash of the agent's own token, which every message names."""
         return self.ids[-1]

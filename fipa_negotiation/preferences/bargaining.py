@@ -36,7 +36,7 @@ class _Conceding(ABC):
 
     @staticmethod
     def _is_stale(terms: Terms, turn: Turn) -> bool:
-        return any(step.terms == terms for step in turn.history[-_MEMORY:])
+        return terms in [step.terms for step in turn.history[-_MEMORY:] if step.sender == turn.me]
 
 
 class TimeDependent(_Conceding):
