@@ -5,7 +5,8 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Annotated, Any, TextIO
+from functools import partial
+from typing import IO, Annotated, Any, TextIO
 
 import typer
 
@@ -32,17 +33,25 @@ class Output:
 
         self.as_json, self._stdout = as_json, stdout
         self.console = Console(file=sys.stderr if as_json else stdout, highlight=False, soft_wrap=True)
+        # A reader that has gone, such as `head`, must not stop a negotiation half way.
+        self.console.on_broken_pipe = partial(_discard, self.console.file)  # type: ignore[method-assign]
 
     def say(self, *parts: str | tuple[str, str]) -> None:
         """Print a line of plain and styled parts. No text is ever read as markup or as a control code."""
         from rich.text import Text
 
         styled = [(part, "") if isinstance(part, str) else part for part in parts]
-        self.console.print(Text.assemble(*((_tame(text), style) for text, style in styled)))
+        encoding = self.console.encoding
+        tamed = ((_tame(text).encode(encoding, "replace").decode(encoding), style) for text, style in styled)
+        self.console.print(Text.assemble(*tamed))
 
     def result(self, data: dict[str, Any]) -> None:
         if self.as_json:
             print(json.dumps(data, indent=2), file=self._stdout, flush=True)
+
+
+def _discard(stream: IO[str]) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _tame(text: str) -> str:
@@ -71,7 +80,7 @@ def command(as_json: bool = False) -> Iterator[Output]:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):  # A plug-in may print.
             yield output
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         raise typer.Exit(141) from None
     except (NegotiationError, OSError) as raised:
         error = _as_ours(raised) if isinstance(raised, OSError) else raised

@@ -1,6 +1,7 @@
 """Plays a scenario from its first hello to its record."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -133,7 +134,11 @@ class _Run:
             )
             self._incidents.append(Incident(party=name, kind=draft.kind, code=(data | private)["code"], cause=cause))
         if self._watcher:
-            self._watcher(name, draft)
+            try:
+                self._watcher(name, draft)
+            except Exception:
+                self._watcher = None
+                logging.getLogger("fipa_negotiation").exception("the run goes on, but cannot be shown")
 
     def _conclude(self, result: Result, reports: Mapping[str, WorkReport]) -> RunResult:
         run, deals = self._stage._run, []

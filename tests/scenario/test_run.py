@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -157,6 +158,15 @@ def test_an_async_strategy_that_will_not_stop_is_named_and_the_command_ends(name
     run = subprocess.run([*COMMAND, "run", "s.json", "--bus", "memory", "--json"], capture_output=True, check=True)
     (incident,) = json.loads(run.stdout)["incidents"]
     assert name in incident["cause"] and cause in incident["cause"]
+
+
+def test_a_reader_that_leaves_or_cannot_show_a_name_does_not_stop_the_run():
+    Path("s.json").write_text(json.dumps(rfq(100, 三菱=80, bob=90)))
+    command = [*COMMAND, "run", "s.json", "--bus", "memory", "--out", "record"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONIOENCODING": "ascii"}) as run:
+        assert b"buyer, ??, bob" in run.stdout.readline()
+        run.stdout.close()
+    assert (run.returncode, json.loads(Path("record/result.json").read_text())["outcome"]) == (0, "committed")
 
 
 def test_even_a_usage_error_is_one_json_document():
