@@ -37,7 +37,7 @@ class Database:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
             self._connection = sqlite3.connect(
-                self._uri(create), 30, isolation_level=None, check_same_thread=False, uri=True
+                self._uri(create), timeout=30, isolation_level=None, check_same_thread=False, uri=True
             )
         try:
             self._prepare(create)

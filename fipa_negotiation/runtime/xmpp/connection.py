@@ -19,6 +19,7 @@ logger = logging.getLogger("fipa_negotiation")
 
 CONNECT_TIMEOUT, LOGIN_TIMEOUT = 5.0, 20.0
 _LONGEST_PAUSE = 30.0
+_DELETE_ACCOUNT = '<iq type="set" id="leave"><query xmlns="jabber:iq:register"><remove/></query></iq>'
 
 
 def _salted_password(scram: Any, password: bytes | str, salt: bytes, iterations: int) -> bytes:
@@ -82,11 +83,10 @@ class Connection:
         if self._keeper:
             self._keeper.cancel()
         if logged_in and self._login.throwaway:
-            with suppress(IqError, IqTimeout):
-                await client["xep_0077"].cancel_registration(timeout=1)
+            client.send(_DELETE_ACCOUNT)  # Not awaited, since a server may answer by closing the stream.
         client.cancel_connection_attempt()
         if logged_in:
-            await client.disconnect(wait=0.5)
+            await client.disconnect(wait=1)
         client.abort()
         if sender := client._run_out_filters:  # slixmpp ends this task only when the client is collected.
             sender.cancel()
