@@ -41,3 +41,5 @@ class Setup(Record):
     """This and the rest are the initiator's alone."""
     request: Terms = field(default_factory=dict)
     reserve: Terms | None = None
+    walk_away: Terms | None = None
+    """The price above which a Vickrey buyer would rather have no deal. Unlike the reserve, it is private."""

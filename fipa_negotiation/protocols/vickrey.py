@@ -141,6 +141,9 @@ class Auctioneer(Caller):
         if terms and self.limits.exceeded(terms, self.agenda.request):
             self.leave("no-agreement", "the price is beyond the buyer's authority")
             return
+        if terms and self.setup.walk_away and self._rfq.price_of(terms) > self._rfq.price_of(self.setup.walk_away):
+            self.leave("no-agreement", "the price is worth less to the buyer than its reservation value")
+            return
         award = self._describe(clearing, reveals)
         if award.excluded:
             self.note_exception("not-revealed", f"excluded for not revealing: {', '.join(award.excluded)}")

@@ -1,6 +1,7 @@
 """Runs a coroutine to its end from code that is not async."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,9 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
             threading.Thread(target=loop.run_forever, name="fipa-negotiation abandoned", daemon=True).start()
         else:
             runner.close()
+        # SPADE's one container keeps the first loop that it saw, and `spade.run()` would use ours.
+        if (spade := sys.modules.get("spade.container")) and spade.Container().loop is loop:
+            spade.Container().reset()
 
 
 def _run_in_thread(work: Coroutine[Any, Any, T]) -> T:

@@ -193,7 +193,12 @@ class Clerk:
         except CheckError as error:
             uses_seq = message.envelope.seq > 0
             ack = len(channel.received) + uses_seq
-            if self._refusals.authentic(message, error, now, ack=ack, uses_seq=uses_seq) and uses_seq:
+            # Each move of ours can be crossed by a move or two of theirs.
+            expected = uses_seq and error.code == "stale" and len(channel.received) <= 2 * len(channel.sent)
+            if (
+                self._refusals.authentic(message, error, now, ack=ack, uses_seq=uses_seq, expected=expected)
+                and uses_seq
+            ):
                 channel.consume(message.id, now)
                 channel.receipt_at, channel.refused = None, (message.id, error.code, error.cause, error.fix)
             return

@@ -5,12 +5,13 @@ import inspect
 import threading
 import time
 import traceback
-from collections.abc import Callable
+import types
+from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-_SLACK = 0.1
 _LIBRARY = str(Path(__file__).parent.parent)
 
 
@@ -19,7 +20,7 @@ class PluginError(Exception):
 
 
 async def guarded(function: Callable[..., Any], *arguments: object, timeout: float) -> Any:
-    task, began = asyncio.ensure_future(_call(function, arguments)), time.monotonic()
+    task = asyncio.ensure_future(_call(function, arguments, timeout))
     try:
         # Not wait_for(), which would wait for a plug-in that swallows its cancellation.
         await asyncio.wait([task], timeout=timeout)
@@ -27,9 +28,9 @@ async def guarded(function: Callable[..., Any], *arguments: object, timeout: flo
         task.cancel()
     if not task.done():
         raise PluginError(f"gave no answer within {timeout:g} s")
-    if inspect.iscoroutinefunction(function) and (took := time.monotonic() - began) > timeout + _SLACK:
-        raise PluginError(f"blocked the event loop, and answered after {took:.1f} s")
     value, error = (None, asyncio.CancelledError()) if task.cancelled() else task.result()
+    if isinstance(error, PluginError):
+        raise error
     if error is not None:
         raise PluginError(describe(error)) from error
     return value
@@ -42,14 +43,35 @@ def describe(error: BaseException) -> str:
     return f"raised {type(error).__name__}: {error}{where}"
 
 
-async def _call(function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[Any, BaseException | None]:
+async def _call(
+    function: Callable[..., Any], arguments: tuple[object, ...], timeout: float
+) -> tuple[Any, BaseException | None]:
     try:
         if inspect.iscoroutinefunction(function):
-            return await function(*arguments), None
+            return await _watched(function(*arguments), timeout), None
         value, error = await asyncio.wrap_future(_in_thread(function, arguments))
         return (await value if inspect.isawaitable(value) else value), error
     except (Exception, SystemExit) as error:
         return None, error
+
+
+@types.coroutine
+def _watched(work: Coroutine[Any, Any, Any], timeout: float) -> Generator[Any, Any, Any]:
+    """Await it, timing its own steps: while one plug-in blocks the loop, every other looks slow too."""
+    resume, running = partial(work.send, None), 0.0
+    while True:
+        began = time.monotonic()
+        try:
+            waiting = resume()
+        except StopIteration as stop:
+            if (running := running + time.monotonic() - began) > timeout:
+                raise PluginError(f"blocked the event loop for {running:.1f} s") from None
+            return stop.value
+        running += time.monotonic() - began
+        try:
+            resume = partial(work.send, (yield waiting))
+        except BaseException as error:
+            resume = partial(work.throw, error)
 
 
 def _in_thread(function: Callable[..., Any], arguments: tuple[object, ...]) -> Future[tuple[Any, BaseException | None]]:

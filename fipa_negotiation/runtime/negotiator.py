@@ -28,6 +28,7 @@ class Negotiator:
     def __init__(self, config: AgentConfig) -> None:
         self._config = config
         self._actor: Actor | None = None
+        self._detaching = False
         self._watch: Callable[[Draft], None] | None = None
         self._changed = asyncio.Event()
         self._waiting: dict[str, asyncio.Future[Result]] = {}
@@ -44,7 +45,7 @@ class Negotiator:
         reserve: object = None,
         context: str | None = None,
     ) -> Result:
-        """Open a conversation, and return its result. Cancelling the call withdraws from it.
+        """Open a conversation, and return its result. Cancelling the call withdraws from it, if it still can.
 
         `request` fixes terms, `reserve` is the highest price in a call for proposals, and `context`
         chooses other weights.
@@ -54,10 +55,6 @@ class Negotiator:
         limits = config.mandate.limits(config.profile.ontology)
         fixed = requests.read_request(request or {}, protocol, limits, place.at("request"))
         requests.check_not_stranded(limits, fixed, place.at("request"))
-        ceiling = requests.read_reserve(reserve, protocol, limits, place.at("reserve"))
-        if protocol == "vickrey":
-            preferences = config.profile.preferences.in_context(context or config.profile.context)
-            ceiling = requests.affordable_reserve(ceiling, fixed, limits.ontology, preferences, place.at("request"))
         name = f"{config.jid}/{secrets.token_hex(16)}"
         setup = replace(
             actor.node.setup(name, protocol, initiator=True),
@@ -65,7 +62,7 @@ class Negotiator:
                 counterparties, config.jid, protocol, place.at("counterparties")
             ),
             request=fixed,
-            reserve=ceiling,
+            reserve=requests.read_reserve(reserve, protocol, limits, place.at("reserve")),
             context=context or config.profile.context,
         )
         actor.step(actor.node.open, setup)
@@ -73,6 +70,9 @@ class Negotiator:
         try:
             return await self._waiting[name]
         except asyncio.CancelledError:
+            if (future := self._waiting[name]).done() and not future.cancelled() and not future.exception():
+                self._results.append(future.result())  # It came in the same instant, and may be a deal.
+                self._wake_all()
             with suppress(NegotiationError):
                 self.withdraw(name)
             raise
@@ -123,13 +123,15 @@ class Negotiator:
         return dict(clerk.conversation.party.work if clerk else self._work.get(conversation, {}))
 
     def _attach(self, transport: Transport) -> Actor:
+        self._changed = asyncio.Event()  # An event belongs to one loop, and this may be another.
         self._actor = Actor(self._config, transport, self._released, self._halted)
         return self._actor
 
     async def _detach(self) -> None:
         """Leave what can be left, give the last messages a moment, and close the journal."""
-        if (actor := self._actor) is None:
+        if (actor := self._actor) is None or self._detaching:
             return
+        self._detaching = True
         try:
             for name, clerk in list(actor.node.clerks.items()):
                 party = clerk.conversation.party
@@ -138,7 +140,7 @@ class Negotiator:
             with suppress(TimeoutError, NegotiationError):
                 await asyncio.wait_for(self._until(lambda: actor.quiet), _DRAIN)
         finally:
-            self._actor = None
+            self._actor, self._detaching = None, False
             await actor.stop()
             self._halted(_not_running())
 

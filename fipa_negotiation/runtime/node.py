@@ -4,12 +4,14 @@ A fault in one conversation ends that conversation only.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from fipa_negotiation.acl import gate
 from fipa_negotiation.acl.content import Hello, Status, Withdraw, read_content
 from fipa_negotiation.acl.message import Envelope, Message, initiator_of, step_of
 from fipa_negotiation.commitment.evidence import check_decision
+from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, brief
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.protocols.conversation import Conversation
@@ -23,6 +25,7 @@ from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.runtime.peers import Peers
 from fipa_negotiation.runtime.refusals import Refusals, Throttle
+from fipa_negotiation.runtime.request import walk_away_price
 from fipa_negotiation.signing.keys import PublicKey
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Journal
@@ -67,6 +70,9 @@ class Node:
         )
 
     def open(self, setup: Setup, now: float) -> None:
+        if setup.protocol == "vickrey":
+            preferences, place = self._profile.preferences.in_context(setup.context), Place(steps=("request",))
+            setup = replace(setup, walk_away=walk_away_price(setup.request, self._profile.ontology, preferences, place))
         clerk = self._clerk(setup, now)
         self.clerks[setup.conversation] = self._greeting[setup.conversation] = clerk
         clerk.begin(now)

@@ -14,6 +14,9 @@ _BLAMELESS = ("stale", "replayed")
 _UNANSWERED = ("unknown-conversation", "out-of-sequence", "interrupted")
 
 
+_MOST_OWED = 4
+
+
 class Throttle:
     """A token bucket for each key. The least recently seen keys are forgotten."""
 
@@ -32,8 +35,8 @@ class Throttle:
         return True
 
     def charge(self, key: str, now: float) -> None:
-        """Take one, even if that leaves a debt."""
-        self._buckets[key] = self.left(key, now) - 1, now
+        """Take one, even if that leaves a small debt."""
+        self._buckets[key] = max(self.left(key, now) - 1, -_MOST_OWED), now
         self._buckets.move_to_end(key)
         if len(self._buckets) > self._keys:
             self._buckets.popitem(last=False)
@@ -53,10 +56,22 @@ class Refusals:
             data = {"code": error.code, "cause": printable(error.cause), "claimed_sender": sender}
             self._outbox.record(Draft("refused", now, data=data | {"digest": digest(body), "length": len(body)}))
 
-    def authentic(self, message: Message, error: CheckError, now: float, *, ack: int, uses_seq: bool = False) -> bool:
-        """Record and answer it. False means that its sender is over the limit, and it must be left as if lost."""
+    def authentic(
+        self,
+        message: Message,
+        error: CheckError,
+        now: float,
+        *,
+        ack: int,
+        uses_seq: bool = False,
+        expected: bool = False,
+    ) -> bool:
+        """Record and answer it. False means that its sender is over the limit, and it must be left as if lost.
+
+        An `expected` refusal is part of honest traffic, and is not limited.
+        """
         envelope, blameless = message.envelope, error.code in _BLAMELESS + _UNANSWERED
-        allowed = (self._blameless if blameless else self._authentic).allow(envelope.sender, now)
+        allowed = expected or (self._blameless if blameless else self._authentic).allow(envelope.sender, now)
         if allowed:
             data = {"code": error.code, "cause": printable(error.cause), "sender": envelope.sender}
             extra = {"uses_seq": True} if uses_seq else {"digest": message.id}

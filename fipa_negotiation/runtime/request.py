@@ -74,17 +74,15 @@ def read_reserve(raw: object, protocol: str, limits: Limits, place: Place) -> Te
         return limits.ontology.parse({price.name: raw})
 
 
-def affordable_reserve(
-    reserve: Terms | None, request: Terms, ontology: Ontology, preferences: Preferences, place: Place
-) -> Terms | None:
-    """A Vickrey buyer promises to pay up to its reserve, so that is never above its walk-away price."""
+def walk_away_price(request: Terms, ontology: Ontology, preferences: Preferences, place: Place) -> Terms | None:
+    """The highest price at which a Vickrey request meets the buyer's reservation value, if any is too high."""
     assert ontology.price is not None
     price = ontology.price
-    dearest = ontology.with_defaults({**request, **(reserve or {price.name: price.value_at(price.size - 1)})})
+    dearest = ontology.with_defaults({**request, price.name: price.value_at(price.size - 1)})
     if preferences.utility(dearest) >= preferences.reservation:
-        return reserve
-    ranges = {name: Range(values=(value,)) for name, value in dearest.items()}
-    space = Space(ontology, preferences, ranges | {price.name: Range(max=dearest[price.name])})
+        return None
+    ranges = {name: Range(values=(value,)) for name, value in dearest.items() if name != price.name}
+    space = Space(ontology, preferences, ranges)
     if space.best < preferences.reservation:
         cause = "at no price would this request meet the buyer's reservation value"
         raise place.error("bad-value", cause, "Change the request, or lower `reservation`.")

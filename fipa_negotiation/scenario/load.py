@@ -80,9 +80,7 @@ def build_scenario(data: object, place: Place) -> Scenario:
     reserve = requests.read_reserve(initiator.spec.reserve, spec.protocol, limits, initiator.place.at("reserve"))
     if spec.protocol == "vickrey":
         profile = initiator.draft.profile
-        reserve = requests.affordable_reserve(
-            reserve, request, ontology, profile.preferences.in_context(profile.context), where
-        )
+        requests.walk_away_price(request, ontology, profile.preferences.in_context(profile.context), where)
     for member in parties.values():
         _check_party(member, member is initiator, spec.protocol, ontology, request)
     name = spec.name or (place.file.stem if place.file else "scenario")

@@ -17,6 +17,7 @@ from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.scenario.bus import Bus, slug
 from fipa_negotiation.scenario.load import Scenario
 from fipa_negotiation.signing.keys import PrivateKey
+from fipa_negotiation.store.journal import lock_file
 from fipa_negotiation.wire import VERSION, dump
 
 TOKEN_DAYS = 90
@@ -45,7 +46,7 @@ def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
 def release(run: RunDir) -> None:
     """Undo `claim` and `provision` for a run in which nothing was said, so that it can be tried again."""
     shutil.rmtree(run.parties, ignore_errors=True)
-    for path in (run.manifest_file, run.trust_file, run.store):
+    for path in (run.manifest_file, run.trust_file, run.store, lock_file(run.store)):
         path.unlink(missing_ok=True)
     with suppress(OSError):
         run.path.rmdir()

@@ -5,6 +5,8 @@ before it lets anything that depends on those entries leave. Agents of one proce
 same store share its connection, and their batches can then be made durable in one commit.
 """
 
+import fcntl
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -91,26 +93,63 @@ def _commit(database: Database, batches: list[Batch]) -> NegotiationError | None
     return None
 
 
-_writers: dict[Path, tuple[Database, set[str]]] = {}
+class _Writers:
+    """The journals of one store that this process is writing. A lock on one byte for each keeps out other processes."""
+
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path, _SCHEMA)
+        self.journals: set[int] = set()
+        self._lock_file = os.open(lock_file(path), os.O_RDWR | os.O_CREAT, 0o600)
+
+    def claim(self, journal: int) -> bool:
+        try:
+            fcntl.lockf(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, journal)
+        except (BlockingIOError, PermissionError):
+            return False
+        free = journal not in self.journals
+        self.journals.add(journal)
+        return free
+
+    def release(self, journal: int) -> None:
+        fcntl.lockf(self._lock_file, fcntl.LOCK_UN, 1, journal)
+        self.journals.remove(journal)
+
+    def close(self) -> None:
+        self.database.close()
+        os.close(self._lock_file)
+
+
+def lock_file(store: Path) -> Path:
+    return store.with_name(f"{store.name}-lock")
+
+
+_writers: dict[Path, _Writers] = {}
 _writers_lock = threading.Lock()
+
+
+def _close_if_unused(path: Path) -> None:
+    if not _writers[path].journals:
+        _writers.pop(path).close()
 
 
 class Journal:
     def __init__(self, path: Path, party: str) -> None:
-        self._path, self._party = path.resolve(), party
+        self._path = path.resolve()
         with _writers_lock:
             if self._path not in _writers:
-                _writers[self._path] = Database(path, _SCHEMA), set()
-            self._database, parties = _writers[self._path]
-            if party in parties:
-                raise InputError("in-use", f"{party} is running on this store", "Stop it first.", file=str(path))
-            parties.add(party)
+                _writers[self._path] = _Writers(self._path)
+            self._database = _writers[self._path].database
+            try:
+                self._database.query("INSERT OR IGNORE INTO journals (party) VALUES (?)", party)
+                self._id: int = self._database.query("SELECT id FROM journals WHERE party = ?", party)[0][0]
+                if not _writers[self._path].claim(self._id):
+                    raise InputError("in-use", f"{party} is running on this store", "Stop it first.", file=str(path))
+            finally:
+                _close_if_unused(self._path)
         self._batch = Batch(self._database)
         self._drafts: list[Draft] = []
         self._unwritten: dict[str, Json] = {}
         try:
-            self._database.query("INSERT OR IGNORE INTO journals (party) VALUES (?)", party)
-            self._id: int = self._database.query("SELECT id FROM journals WHERE party = ?", party)[0][0]
             self.count, self._head = self._find_end()
         except BaseException:
             self.close()
@@ -154,10 +193,8 @@ class Journal:
 
     def close(self) -> None:
         with _writers_lock:
-            parties = _writers[self._path][1]
-            parties.remove(self._party)
-            if not parties:
-                _writers.pop(self._path)[0].close()
+            _writers[self._path].release(self._id)
+            _close_if_unused(self._path)
 
     def _chain(self) -> None:
         for number, draft in enumerate(self._drafts, self.count - len(self._drafts) + 1):

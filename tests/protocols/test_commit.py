@@ -229,6 +229,15 @@ def test_opening_conversations_first_buys_no_more_probes(net):
     assert n.transcript().count("seller>buyer vote-yes") == 40
 
 
+def test_many_votes_that_cross_their_aborts_do_not_stall_each_other(net):
+    n = net(quick({"budget": {"amount": 0}}, {"budget": {"amount": 10**6}}))
+    n.park = lambda name, question: question == "Draw"
+    for _ in range(80):
+        n.open()
+    assert [result.outcome for result in n.answer_parked()["buyer"].results] == ["deferred"] * 80
+    assert "too-many-aborts" not in n.advance(601).open()["seller"].codes("refused")
+
+
 def test_the_initiator_cannot_walk_away_from_its_own_prepare(net):
     n = net(quick())
     n.hold = lambda label: "seller>buyer" in label and "accept" not in label and "hello" not in label

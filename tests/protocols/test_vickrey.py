@@ -120,7 +120,9 @@ def test_neither_side_ends_below_its_reservation_value(net):
     def wants(best, worst):
         return {"preferences": {"reservation": 0.5, "terms": {"price": {"best": best, "worst": worst}}}}
 
-    assert award(net(rfq(120, wants(50, 130), ann=80, bob=95)).open()) == ("ann", 90)
+    assert award(net(rfq(120, wants(50, 130), ann=80, bob=90)).open()) == ("ann", 90)
+    n = net(rfq(None, wants(50, 130), ann=80, bob=91)).open()
+    assert (n["buyer"].outcome, n.content("buyer>ann cfp").auction.reserve) == ("no-deal", None)
     assert award(net(rfq(120, ann={"cost": 80} | wants(150, 50), bob=95)).open()) == ("bob", 100)
 
 

@@ -4,6 +4,8 @@ import asyncio
 import json
 import socket
 import ssl
+import subprocess
+import sys
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -139,6 +141,42 @@ async def test_an_agent_reconnects_and_its_conversation_goes_on(bus, stack):
     assert (await buyer.negotiate(**stage.opening())).outcome == "committed"
     seller.client.abort()
     assert (await buyer.negotiate(**stage.opening())).outcome == "committed"
+
+
+async def test_starting_twice_and_stopping_at_once_leave_nothing_claimed(stack):
+    stage = await stack.enter_async_context(Stage(bargain()))
+    stock, negotiation = Agent(stage.jid("seller"), stage.password("seller"), stage.port), stage.behaviour("seller")
+    stock.add_behaviour(negotiation)
+    await stock.start()
+    await negotiation.stop()
+    await stock.stop()
+    buyer, _ = await start(stack, stage.agent("buyer"), stage.agent("seller"))
+    with pytest.raises(InputError, match="running already"):
+        await buyer.start()
+    assert (await buyer.negotiate(**stage.opening())).outcome == "committed"
+
+
+UNDER_SPADE = """
+import spade, fipa_negotiation as f
+from fipa_negotiation.runtime.servers.launch import Server
+
+f.run_scenario("defer")
+server = Server("embedded")
+
+async def main():
+    await server.ready()
+    async with f.Stage("defer", bus=f"xmpp://localhost:{server.port}", ca_file=server.ca_file, out="record") as stage:
+        await stage.agent("acme").start()
+        print(stage.jid("acme"))
+
+spade.run(main())
+server.close()
+"""
+
+
+def test_spade_run_works_after_a_scenario_and_stops_our_agents():
+    jid = subprocess.run([sys.executable, "-c", UNDER_SPADE], capture_output=True, text=True, check=True).stdout.strip()
+    assert [entry["kind"] for entry in entries(Path("record"), jid)] == ["start", "checkpoint"]
 
 
 async def test_a_restarted_peer_is_greeted_again(stack):

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -52,6 +54,18 @@ def test_a_second_writer_cannot_fork_a_journal_or_harm_its_neighbour():
             journal.append(Draft("opened", 1, CONVERSATION))
         forked, fine = save(first, second)
         assert (forked.code, fine, first.tombstone(CONVERSATION)) == ("store-failed", None, None)
+
+
+def test_another_process_may_share_a_store_but_not_a_journal():
+    def elsewhere(party):
+        code = (
+            f"import pathlib, fipa_negotiation.store.journal as j; j.Journal(pathlib.Path('{PATH}'), '{party}').close()"
+        )
+        return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stderr
+
+    with closing(Journal(PATH, "a@x")):
+        assert "in-use" in elsewhere("a@x") and elsewhere("b@x") == ""
+    assert elsewhere("a@x") == ""
 
 
 def test_another_kind_of_file_or_a_later_version_is_refused_untouched():

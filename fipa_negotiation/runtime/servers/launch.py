@@ -87,7 +87,7 @@ class Server:
 
     def close(self) -> None:
         if self._warden.returncode is None:
-            self._warden.communicate()
+            self._warden.communicate(b"\n")
 
     async def __aenter__(self) -> Self:
         try:

@@ -2,6 +2,7 @@
 
 That pipe closes however the parent ends, even by SIGKILL. It runs as a script with the standard
 library alone. It prints its folder, then reads one line: the server's command, as JSON.
+A further line also ends it, since a forked child of the parent may be holding the pipe open.
 """
 
 import contextlib
@@ -26,7 +27,7 @@ def main() -> None:
     folder, server = tempfile.mkdtemp(prefix="fipa-negotiation-"), None
     try:
         print(folder, flush=True)
-        if line := sys.stdin.readline():
+        if line := sys.stdin.readline().strip():
             with open(os.path.join(folder, "log"), "wb") as log:
                 server = subprocess.Popen(
                     json.loads(line),
@@ -38,7 +39,7 @@ def main() -> None:
                     process_group=0,
                 )
             threading.Thread(target=_report_exit, args=(server,), daemon=True).start()
-            sys.stdin.read()
+            sys.stdin.readline()
     finally:
         if server and server.poll() is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):

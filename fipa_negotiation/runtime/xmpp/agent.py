@@ -29,7 +29,10 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
 
     async def start(self, auto_register: bool | None = None) -> None:
         """Log in, or raise `UnavailableError` within seconds. It registers an account only if told to."""
+        if self._connection:
+            raise InputError("in-use", f"{self.jid} is running already", "Stop it first.")
         self._use(asyncio.get_running_loop())
+        self.container.register(_StandIn(self))
         try:
             await Agent.start(self, self._login.register if auto_register is None else auto_register)
         except BaseException:
@@ -37,6 +40,7 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
             raise
 
     async def stop(self) -> None:
+        self.container.unregister(_StandIn(self).jid)
         try:
             await self._detach()
         finally:
@@ -61,6 +65,18 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
         await self._connection.open()
 
 
+class _StandIn:
+    """Has `spade.run()` stop an agent at exit, under a name that no message can be addressed to."""
+
+    def __init__(self, agent: XmppAgent) -> None:
+        self.jid, self.stop = f"negotiating {agent.jid}", agent.stop
+
+    def set_container(self, _: object) -> None:
+        pass
+
+    set_loop = set_container
+
+
 def _running_loop() -> asyncio.AbstractEventLoop | None:
     try:
         return asyncio.get_running_loop()
@@ -73,12 +89,15 @@ class XmppBehaviour(Negotiator, CyclicBehaviour):  # type: ignore[misc]
         Negotiator.__init__(self, config)
         CyclicBehaviour.__init__(self)
         self._transport: XmppTransport | None = None
-        self._killed, self._ended = asyncio.Event(), asyncio.Event()
+        self._killed = asyncio.Event()
+        self._closing: asyncio.Task[None] | None = None
 
     def set_agent(self, agent: Any) -> None:
         if agent.jid.bare != self._config.jid:
             cause = f"the token is for {self._config.jid}, but the agent is {agent.jid.bare}"
             raise InputError("wrong-agent", cause, "Issue a token for this agent's JID.")
+        if self.is_killed():
+            raise InputError("stopped", "this behaviour has been stopped", "Make a new one.")
         super().set_agent(agent)
 
     def match(self, message: object) -> bool:
@@ -97,16 +116,20 @@ class XmppBehaviour(Negotiator, CyclicBehaviour):  # type: ignore[misc]
         try:
             await self._killed.wait()
         finally:  # Also when cancelled, which SPADE would swallow and call run() again.
-            self.kill()
-            try:
-                await self._detach()
-            finally:
-                if self._transport:
-                    self._transport.close()
-                self._ended.set()
+            await self.stop()
+
+    async def on_end(self) -> None:
+        await self.stop()  # SPADE skips run() for a behaviour that is killed before its first turn.
 
     async def stop(self) -> None:
         """Stop negotiating, and wait until the journal is closed. Call it before stopping the agent."""
         self.kill()
-        if self._transport:
-            await self._ended.wait()
+        self._closing = self._closing or asyncio.create_task(self._close())
+        await asyncio.shield(self._closing)
+
+    async def _close(self) -> None:
+        try:
+            await self._detach()
+        finally:
+            if self._transport:
+                self._transport.close()

@@ -115,12 +115,16 @@ class Connection:
             if self._client.transport:
                 await asyncio.shield(self._client.disconnected)
             logger.warning("%s lost its connection to %s", self._client.boundjid.bare, self._where)
-            pause = 0.25
+            pause, reported = 0.25, ""
             while True:
                 await asyncio.sleep(pause)
-                with suppress(UnavailableError):
+                try:
                     await self._log_in()
                     break
+                except UnavailableError as error:
+                    if error.code != reported:
+                        logger.warning("%s", error)
+                    reported = error.code
                 pause = min(2 * pause, _LONGEST_PAUSE)
 
     def _fail(self, code: str, cause: str, fix: str) -> None:
