@@ -26,8 +26,8 @@ parties:
     preferences:
       reservation: 0.3
       terms:
-        price: {weight: 0.5, best: 72000, worst: 40000}
-        years: {weight: 0.3, best: 5, worst: 1}
+        price: {weight: 0.35, best: 72000, worst: 40000}
+        years: {weight: 0.45, best: 5, worst: 1}
         support: {weight: 0.05, scores: {standard: 1, premium: 0}}
         auto_renew: {weight: 0.15, best: true}
     authority:
