@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -49,6 +50,11 @@ def test_the_schema_takes_the_shared_cases_and_refuses_a_misspelt_key(cases):
 )
 def test_each_behaviour_file_runs_both_roles(name, expected):
     cli("init .")
-    run = subprocess.run([sys.executable, f"behaviours/{name}.py"], capture_output=True, text=True, check=False)
+    Path("tmp").mkdir()
+    environment = os.environ | {"TMPDIR": str(Path("tmp").absolute())}
+    run = subprocess.run(
+        [sys.executable, f"behaviours/{name}.py"], env=environment, capture_output=True, text=True, check=False
+    )
+    assert not list(Path("tmp").iterdir())
     assert (run.returncode, run.stderr) == (0, "")
     assert all(text in run.stdout for text in expected), run.stdout

@@ -1,8 +1,10 @@
 """The SPADE transport. Importing this package imports SPADE, which takes seconds."""
 
+import atexit
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from unittest import mock
 
 _PREFIX = "pyjabber_xep0363_"
@@ -21,5 +23,12 @@ def _import_spade() -> None:
         import spade  # noqa: F401
 
 
+def _remove_upload_folder() -> None:
+    with suppress(KeyError, OSError):  # It stays if the program's own server has used it.
+        os.rmdir(sys.modules["pyjabber.plugins.xep_0363.upload_server"].TEMP_DIR)
+
+
 if "spade" not in sys.modules:
     _import_spade()
+else:
+    atexit.register(_remove_upload_folder)
