@@ -49,11 +49,11 @@ class Approver:
             _check_currency(mandate, deal.ontology)
             if beyond := mandate.limits(deal.ontology).exceeded(deal.terms, deal.request_of(chain.agent)):
                 raise CheckError("beyond-authority", f"the token does not allow this {', '.join(beyond)}")
-        with localcontext(EXACT):  # A deal of negative value never refills a budget.
-            amount = sum((deal.value for deal in deals if deal.value and deal.value > 0), Decimal("0.00"))
-        day = datetime.fromtimestamp(now, UTC).date()
-        hold = Hold(transaction, chain.agent, [deal.digest for deal in deals], amount, day, decider.raw.hex())
         if mandate.budgets:
+            with localcontext(EXACT):  # A deal of negative value never refills a budget.
+                amount = sum((deal.value for deal in deals if deal.value and deal.value > 0), Decimal("0.00"))
+            day = datetime.fromtimestamp(now, UTC).date()
+            hold = Hold(transaction, chain.agent, [deal.digest for deal in deals], amount, day, decider.raw.hex())
             self._books.hold(hold, accounts(mandate, now))
         approvals = (Approval(VERSION, transaction, deal.digest, chain.id, now) for deal in deals)
         return [sign(Typ.APPROVAL, dump(approval), self._key) for approval in approvals]

@@ -14,6 +14,7 @@ from fipa_negotiation.wire import Record, Text
 
 Value = Decimal | int | str | bool | date
 Spelling = str | int | bool
+Direction = Literal["lower", "higher", "different"]
 
 # Our arithmetic never depends on the caller's decimal context, and never rounds.
 EXACT = Context(prec=200)
@@ -117,7 +118,7 @@ class Reason(Record):
     """An objection to an offer: which term should move, and which way."""
 
     term: Text
-    direction: Literal["lower", "higher", "different"]
+    direction: Direction
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +146,11 @@ class Range:
 
 
 Ranges = Mapping[str, Range]
+
+
+def pinned(terms: Terms) -> dict[str, Range]:
+    """Ranges that allow exactly these values."""
+    return {name: Range(values=(value,)) for name, value in terms.items()}
 
 
 def intersect(*all_ranges: Ranges) -> dict[str, Range]:

@@ -22,21 +22,20 @@ class _Conceding(ABC):
         if turn.space.empty or turn.space.best < reservation:
             return Withdraw(threshold=threshold, rationale="no offer within its bounds beats walking away")
         near = turn.their_last_offer
-        terms, rationale = turn.space.offer(threshold, near), "the nearest offer that meets the threshold"
-        if near and threshold < turn.space.best - _SLACK and self._is_stale(terms, turn):
-            for _ in range(_TRIES):
-                other = turn.space.offer(threshold, turn.space.vary(near, turn.rng))
-                # Only one that asks for no more: another mix, never a step back.
-                if turn.preferences.utility(other) <= max(
-                    turn.preferences.utility(terms), threshold + _SLACK
-                ) and not self._is_stale(other, turn):
-                    terms, rationale = other, "another mix, since the nearest offer was turned down"
-                    break
-        return Offer(terms, threshold=threshold, rationale=rationale)
+        terms = turn.space.offer(threshold, near)
+        if near and threshold < turn.space.best - _SLACK and (mix := _another_mix(turn, threshold, near, terms)):
+            return Offer(mix, threshold=threshold, rationale="another mix, since the nearest offer was turned down")
+        return Offer(terms, threshold=threshold, rationale="the nearest offer that meets the threshold")
 
-    @staticmethod
-    def _is_stale(terms: Terms, turn: Turn) -> bool:
-        return terms in [step.terms for step in turn.history[-_MEMORY:] if step.sender == turn.me]
+
+def _another_mix(turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
+    """If `nearest` was offered before, a new offer that asks for no more: another mix, never a step back."""
+    offered = [step.terms for step in turn.history[-_MEMORY:] if step.sender == turn.me]
+    if nearest not in offered:
+        return None
+    most = max(turn.preferences.utility(nearest), threshold + _SLACK)
+    mixes = (turn.space.offer(threshold, turn.space.vary(near, turn.rng)) for _ in range(_TRIES))
+    return next((mix for mix in mixes if turn.preferences.utility(mix) <= most and mix not in offered), None)
 
 
 class TimeDependent(_Conceding):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import Range, Terms, read_decimal
+from fipa_negotiation.ontology.values import Range, Terms, pinned, read_decimal
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Bids, Call, Offer, Ranking, Withdraw
 
@@ -49,8 +49,7 @@ class Cost:
         fixed = call.ontology.with_defaults(call.request)
         if set(call.ontology.missing(fixed)) - {price.name}:
             return Withdraw(rationale="the call asks for more than a price")
-        ranges = {name: Range(values=(value,)) for name, value in fixed.items()} | {price.name: allowed}
-        space = Space(call.ontology, call.preferences, ranges)
+        space = Space(call.ontology, call.preferences, pinned(fixed) | {price.name: allowed})
         if space.best < call.preferences.reservation:
             return Withdraw(rationale="no price meets its reservation value")
         terms = space.offer(call.preferences.reservation, near={**fixed, price.name: price.min})

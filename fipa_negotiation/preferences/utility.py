@@ -4,13 +4,11 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Reason, Terms, Value
-
-Direction = Literal["lower", "higher", "different"]
+from fipa_negotiation.ontology.values import Direction, Reason, Terms, Value
 
 
 @dataclass(frozen=True)

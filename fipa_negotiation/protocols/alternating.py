@@ -104,7 +104,8 @@ class Bargainer(Party):
                 self._agree(link, move, terms)
             case Defer(until, about):
                 until = min(until, self.now + self.rules.max_wait)
-                self._suspend(link, link.peer, until, f"{link.peer} has sent {', '.join(about) or 'it'} to review")
+                self._suspend(link, link.peer, until)
+                self.report("deferred", f"{link.peer} has sent {', '.join(about) or 'it'} to review")
 
     def lost(self, link: Link, reason: str) -> None:
         self._farewell = reason
@@ -264,12 +265,11 @@ class Bargainer(Party):
 
     def _defer(self, objection: Objection, about: list[str]) -> None:
         link, self._held = self._only, None
-        until = self.defer(link, about)
-        self._suspend(link, self.setup.me, until, f"{self.setup.me} needs approval: {objection.cause}")
+        self._suspend(link, self.setup.me, self.defer(link, about))
+        self.report_deferred(objection)
 
-    def _suspend(self, link: Link, sender: str, until: float, reason: str) -> None:
+    def _suspend(self, link: Link, sender: str, until: float) -> None:
         link.offer, self._suspended = None, self.now
         self._history.append(Step(sender, "defer"))
         self.disarm("deadline")
         self.wake("deferred", until, lambda: self.leave("timeout", "the review did not end in time"))
-        self.report("deferred", reason)

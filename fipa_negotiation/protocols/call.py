@@ -56,9 +56,6 @@ class Caller(Party):
         self.note_review(objection, terms)
         self.report_deferred(objection)
 
-    def report_deferred(self, objection: Objection) -> None:
-        self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
-
     def in_state(self, *states: str) -> list[Link]:
         return [link for link in self.links.values() if link.state in states]
 
@@ -116,7 +113,7 @@ class Respondent(Party):
         if beyond := self.limits.out_of_scope(request, {}):
             self.note_review(objection := out_of_scope(beyond), request)
             self.defer(link, beyond)
-            self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
+            self.report_deferred(objection)
             return
         reserve = call.auction.reserve if call.auction else None
         question = MakeBid(limits=self.limits, request=request, buyer=link.peer, divisible=divisible, reserve=reserve)

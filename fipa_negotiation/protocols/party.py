@@ -201,6 +201,9 @@ class Party(ABC):
             self.result = Report(outcome, reason)
             self._effects.append(self.result)
 
+    def report_deferred(self, objection: Objection) -> None:
+        self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
+
     def end_without_deal(self, reason: str) -> None:
         if self.aborts:
             self.report("aborted", f"a commit was aborted ({self.abort_cause}), and then {reason}")

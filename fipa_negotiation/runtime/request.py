@@ -9,7 +9,7 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
-from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.ontology.values import Range, Terms, pinned
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.catalog import PROTOCOLS
@@ -81,8 +81,7 @@ def walk_away_price(request: Terms, ontology: Ontology, preferences: Preferences
     dearest = ontology.with_defaults({**request, price.name: price.value_at(price.size - 1)})
     if preferences.utility(dearest) >= preferences.reservation:
         return None
-    ranges = {name: Range(values=(value,)) for name, value in dearest.items() if name != price.name}
-    space = Space(ontology, preferences, ranges)
+    space = Space(ontology, preferences, pinned(dearest) | {price.name: Range()})
     if space.best < preferences.reservation:
         cause = "at no price would this request meet the buyer's reservation value"
         raise place.error("bad-value", cause, "Change the request, or lower `reservation`.")

@@ -4,10 +4,10 @@ import math
 from decimal import Decimal
 from random import Random
 from types import MappingProxyType
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from fipa_negotiation.errors import NegotiationError, brief
-from fipa_negotiation.ontology.values import Range, Ranges, Reason, Terms, intersect
+from fipa_negotiation.ontology.values import Direction, Ranges, Reason, Terms, intersect, pinned
 from fipa_negotiation.preferences import strategy
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.protocols.catalog import METHODS
@@ -90,7 +90,7 @@ class Strategist:
     def _make_room(self, question: ForStrategy) -> tuple[Ranges, Space]:
         request, initiator = question.request, bool(self._setup.counterparties)
         bounds = MappingProxyType(question.limits.ranges(request if initiator else {}))
-        own = intersect(bounds, {name: Range(values=(value,)) for name, value in request.items()})
+        own = intersect(bounds, pinned(request))
         if isinstance(question, TakeTurn):
             # An offer beyond the other side's visible authority can only be refused or deferred.
             shared = intersect(own, question.their_limits.ranges({} if initiator else request))
@@ -134,7 +134,7 @@ class Strategist:
         if choice.reasons is None:
             return self._preferences.objections(offer, terms)
         for reason in (reasons := tuple(dict.fromkeys(choice.reasons))):
-            if not isinstance(reason, Reason) or reason.direction not in ("lower", "higher", "different"):
+            if not isinstance(reason, Reason) or reason.direction not in get_args(Direction):
                 raise PluginError(f"gave {brief(reason)}, not Reason(term, 'lower', 'higher' or 'different')")
             if reason.term not in self._ontology.terms:
                 raise PluginError(f"gave a reason about {brief(reason.term)}, which is not a term")
