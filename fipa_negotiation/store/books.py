@@ -1,18 +1,19 @@
 """An approver's books: what each budget has spent and holds, and the one decision for each transaction.
 
-Agents that share a budget share this file. Each change is one write transaction, so no two of
+Agents that share a budget share these books. Each change is one write transaction, so no two of
 them can both take the last of a budget.
 """
 
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Context, Decimal, localcontext
-from pathlib import Path
+from typing import Literal
 
 from fipa_negotiation.errors import CheckError
-from fipa_negotiation.store.database import Database, Schema
+from fipa_negotiation.store import backend
+from fipa_negotiation.store.database import Schema
+from fipa_negotiation.store.location import Location
 from fipa_negotiation.wire import parse_json, to_json
 
 _SCHEMA = Schema(
@@ -22,14 +23,18 @@ _SCHEMA = Schema(
     (
         "CREATE TABLE totals (account TEXT, day TEXT, spent TEXT NOT NULL, held TEXT NOT NULL,"
         " PRIMARY KEY (account, day))",
-        "CREATE TABLE holds (transaction_id TEXT, agent TEXT, state TEXT NOT NULL, details TEXT NOT NULL,"
-        " PRIMARY KEY (transaction_id, agent))",
+        "CREATE TABLE holds (transaction_id TEXT, agent TEXT, conversation TEXT NOT NULL, state TEXT NOT NULL,"
+        " details TEXT NOT NULL, PRIMARY KEY (transaction_id, agent))",
+        "CREATE INDEX holds_conversation ON holds (conversation, agent)",
+        "CREATE INDEX holds_open ON holds (state) WHERE state='held'",
         "CREATE TABLE decisions (transaction_id TEXT PRIMARY KEY, jws TEXT NOT NULL)",
         "CREATE TABLE revocations (principal TEXT PRIMARY KEY, number INTEGER NOT NULL, jws TEXT NOT NULL)",
     ),
 )
 _EXACT = Context(prec=200)
 _ZERO = Decimal("0.00")
+
+State = Literal["held", "spent", "released"]
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,13 @@ class Hold:
     day: date
     decider: str
     """The key whose signed decision settles this hold, in hex."""
+    sole: bool = False
+    """Whether it must be the agent's only held or spent one in its conversation."""
 
 
 class Books:
-    def __init__(self, path: Path, *, create: bool = True) -> None:
-        self._database = Database(path, _SCHEMA, create=create)
+    def __init__(self, location: Location, *, create: bool = True) -> None:
+        self._database = backend.connect(location, _SCHEMA, create=create)
 
     def balance(self, account: Account) -> Balance:
         sql = "SELECT spent, held FROM totals WHERE account=? AND day BETWEEN ? AND ?"
@@ -79,14 +86,22 @@ class Books:
                 cause = f"{amount:f} is more than the {left:f} that is left of the budget"
                 raise CheckError("over-budget", cause, "Ask the principal for a larger budget.")
 
-    def hold(self, hold: Hold, accounts: Sequence[Account]) -> None:
-        """Reserve the amount in every account, or in none. Asking again changes nothing."""
-        with self._database.transaction() as connection:
+    def hold(self, hold: Hold, accounts: Sequence[Account], *, overdraw: bool = False) -> None:
+        """Reserve the amount in every account, or in none. Asking again changes nothing.
+
+        With `overdraw` it is charged even to an account that has no room for it.
+        """
+        with self._database.transaction():
             if known := self._find(hold.transaction, hold.agent):
                 if known[0] == "released" or parse_json(known[1]).get("deals") != hold.deals:
                     raise CheckError("transaction-used", "this transaction id was aborted or holds other deals")
                 return
-            self.check_room(accounts, hold.amount)
+            sql = "SELECT 1 FROM holds WHERE conversation=? AND agent=? AND state<>'released' LIMIT 1"
+            if hold.sole and self._database.query(sql, _conversation(hold.transaction), hold.agent):
+                cause = "this token is for one commit, and its conversation has had one or is preparing one"
+                raise CheckError("token-used", cause, "Ask the principal for another approval.")
+            if not overdraw:
+                self.check_room(accounts, hold.amount)
             details = {
                 "deals": hold.deals,
                 "amount": f"{hold.amount:f}",
@@ -94,35 +109,47 @@ class Books:
                 "decider": hold.decider,
                 "accounts": [account.name for account in accounts],
             }
-            row = (hold.transaction, hold.agent, to_json(details))
-            connection.execute("INSERT INTO holds VALUES (?,?,'held',?)", row)
-            self._move(connection, row[2], spent=0, held=1)
+            self._keep(hold.transaction, hold.agent, "held", text := to_json(details))
+            self._move(text, spent=0, held=1)
 
     def decider(self, transaction: str, agent: str) -> str | None:
         known = self._find(transaction, agent)
         return parse_json(known[1]).get("decider") if known else None
 
-    def settle(self, transaction: str, agent: str, *, commit: bool) -> None:
-        """Spend or release a hold. A commit is final, and stands even after a release."""
-        with self._database.transaction() as connection:
+    def state(self, transaction: str, agent: str) -> State | None:
+        known = self._find(transaction, agent)
+        return known[0] if known else None
+
+    def open_holds(self) -> list[tuple[str, str, Decimal]]:
+        """The transaction, agent and amount of each hold that is not settled."""
+        rows = self._database.query("SELECT transaction_id, agent, details FROM holds WHERE state='held'")
+        return sorted((transaction, agent, Decimal(parse_json(text)["amount"])) for transaction, agent, text in rows)
+
+    def settle(self, transaction: str, agent: str, *, commit: bool, only_if_unheld: bool = False) -> bool:
+        """Spend or release a hold. A commit is final, and stands even after a release.
+
+        With `only_if_unheld`, a hold that is still held is left alone, and only then is the answer false.
+        """
+        with self._database.transaction():
             # An abort that overtakes its prepare leaves a tombstone.
             state, details = self._find(transaction, agent) or ("released", "{}")
-            if state == "spent":
-                return
-            self._move(connection, details, spent=int(commit), held=-(state == "held"))
-            row = (transaction, agent, "spent" if commit else "released", details)
-            connection.execute("INSERT OR REPLACE INTO holds VALUES (?,?,?,?)", row)
+            if state == "held" and only_if_unheld:
+                return False
+            if state != "spent":
+                self._move(details, spent=int(commit), held=-(state == "held"))
+                self._keep(transaction, agent, "spent" if commit else "released", details)
+            return True
 
     def decide_once(self, transaction: str, decision: str) -> str:
         """Store a decision unless the transaction has one, and return the one that stands."""
-        with self._database.transaction() as connection:
-            connection.execute("INSERT OR IGNORE INTO decisions VALUES (?,?)", (transaction, decision))
+        with self._database.transaction():
+            self._database.query("INSERT INTO decisions VALUES (?,?) ON CONFLICT DO NOTHING", transaction, decision)
             return str(self._database.query("SELECT jws FROM decisions WHERE transaction_id=?", transaction)[0][0])
 
     def keep_revocations(self, principal: str, number: int, jws: str) -> None:
         self._database.query(
             "INSERT INTO revocations VALUES (?,?,?) ON CONFLICT (principal)"
-            " DO UPDATE SET number=excluded.number, jws=excluded.jws WHERE excluded.number > number",
+            " DO UPDATE SET number=excluded.number, jws=excluded.jws WHERE excluded.number > revocations.number",
             principal,
             number,
             jws,
@@ -134,16 +161,30 @@ class Books:
     def close(self) -> None:
         self._database.close()
 
-    def _find(self, transaction: str, agent: str) -> tuple[str, str] | None:
+    def _find(self, transaction: str, agent: str) -> tuple[State, str] | None:
         sql = "SELECT state, details FROM holds WHERE transaction_id=? AND agent=?"
         return next(iter(self._database.query(sql, transaction, agent)), None)
 
-    @staticmethod
-    def _move(connection: sqlite3.Connection, hold: str, *, spent: int, held: int) -> None:
+    def _keep(self, transaction: str, agent: str, state: State, details: str) -> None:
+        sql = "INSERT INTO holds VALUES (?,?,?,?,?) ON CONFLICT (transaction_id, agent) DO UPDATE SET state=?"
+        self._database.query(sql, transaction, agent, _conversation(transaction), state, details, state)
+
+    def _move(self, hold: str, *, spent: int, held: int) -> None:
         """Add multiples of a hold's amount to the totals of the day on which it was approved."""
         details = parse_json(hold)
         for account in details.get("accounts", ()):
             key, amount = (account, details["day"]), Decimal(details["amount"])
-            before = connection.execute("SELECT spent, held FROM totals WHERE account=? AND day=?", key).fetchone()
-            after = [_EXACT.fma(n, amount, Decimal(t)) for n, t in zip((spent, held), before or (0, 0), strict=True)]
-            connection.execute("INSERT OR REPLACE INTO totals VALUES (?,?,?,?)", (*key, *(f"{t:f}" for t in after)))
+            (before,) = self._database.query("SELECT spent, held FROM totals WHERE account=? AND day=?", *key) or [
+                (0, 0)
+            ]
+            after = [_EXACT.fma(n, amount, Decimal(t)) for n, t in zip((spent, held), before, strict=True)]
+            self._database.query(
+                "INSERT INTO totals VALUES (?,?,?,?) ON CONFLICT (account, day)"
+                " DO UPDATE SET spent=excluded.spent, held=excluded.held",
+                *key,
+                *(f"{total:f}" for total in after),
+            )
+
+
+def _conversation(transaction: str) -> str:
+    return transaction.rpartition("/")[0]

@@ -4,10 +4,10 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError
 
@@ -18,6 +18,17 @@ class Schema:
     application_id: int
     version: int
     tables: tuple[str, ...]
+
+
+class Queries(Protocol):
+    """What SQLite and PostgreSQL both offer. Parameters are written `?`."""
+
+    def query(self, sql: str, *parameters: object) -> list[Any]: ...
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """The queries inside are all or nothing, and no other such transaction runs meanwhile."""
+
+    def close(self) -> None: ...
 
 
 def literal(text: str | None) -> str:
@@ -103,7 +114,7 @@ class Database:
                 yield self._connection
 
     def close(self) -> None:
-        with self._lock:
+        with self._lock, suppress(sqlite3.Error):
             self._connection.close()
 
     @contextmanager

@@ -36,6 +36,7 @@ Kind = Literal[
     "answer",
     "exception",
     "review",
+    "ruling",
     "misconduct",
     "certificate",
     "outcome",

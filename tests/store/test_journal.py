@@ -49,7 +49,7 @@ def test_a_second_writer_cannot_fork_a_journal_or_harm_its_neighbour():
         with pytest.raises(InputError, match="in-use"):
             Journal(PATH, "a@x")
         with closing(sqlite3.connect(PATH, isolation_level=None)) as other_process:
-            other_process.execute("INSERT INTO entries VALUES (1, 1, 'x', NULL)")
+            other_process.execute("INSERT INTO entries VALUES (1, 1, NULL, 'x', NULL)")
         for journal in first, second:
             journal.append(Draft("opened", 1, CONVERSATION))
         forked, fine = save(first, second)
