@@ -53,6 +53,10 @@ class UnavailableError(NegotiationError):
     exit_code = 3
 
 
+def is_store_failure(error: BaseException) -> bool:
+    return isinstance(error, NegotiationError) and error.code in ("store-failed", "bad-store")
+
+
 def _sentence(cause: str) -> str:
     return cause if cause.endswith("?") else f"{cause}."
 

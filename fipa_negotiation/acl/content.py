@@ -250,6 +250,18 @@ class NotUnderstood(Content):
 class Hello(Content):
     performative = "hello"
     tokens: tuple[str, ...]
+    revocations: str | None = None
+    """The newest list of the sender's principal."""
+    resume: Flag | None = None
+    """The sender has been away, and asks for every move that it has not acknowledged."""
+    probe: Flag | None = None
+    """The sender only wants to know whether the two could negotiate."""
+    ontologies: dict[Text, tuple[Digest, ...]] | None = None
+    """In the answer to a probe: the hashes of what the sender speaks, by name and version."""
+    encrypted_only: Flag | None = None
+    """In the answer to a probe: the sender requires encryption."""
+    refusal: NotUnderstood | None = None
+    """In the answer to a probe: why the sender would refuse the prober's token."""
 
 
 @dataclass(frozen=True, slots=True)

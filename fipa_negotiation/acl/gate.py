@@ -5,13 +5,16 @@ by the conversation's channel, and the move by its protocol's table. The gate ch
 """
 
 from collections.abc import Callable
+from itertools import accumulate
 
 from fipa_negotiation.acl.content import UNSEQUENCED, Hello
-from fipa_negotiation.acl.message import MAX_BYTES, Envelope, Message
+from fipa_negotiation.acl.message import MAX_BYTES, MAX_NESTING, Envelope, Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.wire import digest, load
+
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def admit(
@@ -26,6 +29,7 @@ def admit(
     if len(body) > MAX_BYTES:
         raise CheckError("too-large", f"the message is over {MAX_BYTES} bytes")
     jws = Jws.split(body, Typ.MESSAGE, Typ.HELLO)
+    _check_nesting(jws.payload)
     if jws.typ == Typ.HELLO and vouch:
         chain = Chain.parse(load(Hello, jws.unverified().get("content")).tokens)
         vouch(chain)
@@ -40,6 +44,15 @@ def admit(
     if receiver is not None and envelope.receiver != receiver:
         raise CheckError("misaddressed", f"the message is for {envelope.receiver}")
     return Message(envelope, body, digest(body), chain)
+
+
+def _check_nesting(payload: bytes) -> None:
+    if payload.count(b"[") + payload.count(b"{") <= MAX_NESTING:
+        return
+    outside_strings = b"".join(payload.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+    brackets = outside_strings.translate(None, _NOT_BRACKETS)
+    if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > MAX_NESTING:
+        raise CheckError("too-deep", f"the message nests over {MAX_NESTING} levels")
 
 
 def _check_shape(envelope: Envelope, typ: str) -> None:

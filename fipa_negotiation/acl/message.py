@@ -8,10 +8,13 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
-from fipa_negotiation.wire import Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, record_json
+from fipa_negotiation.wire import VERSION, dump, Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, record_json
 
 LANGUAGE = "fipa-negotiation+jws"
-MAX_BYTES = 200_000  # Under the 256 KiB at which Prosody and ejabberd drop the sender's connection.
+BOX_LANGUAGE = "fipa-negotiation+box"
+MAX_BYTES = 180_000  # Even encrypted, under the 256 KiB at which Prosody and ejabberd drop the sender's connection.
+MAX_BOX_BYTES = 242_000
+MAX_NESTING = 16
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +51,19 @@ def sign_envelope(envelope: Envelope, key: PrivateKey) -> str:
         cause = f"a {envelope.performative} of {len(jws)} bytes is over the limit of {MAX_BYTES}"
         raise CheckError("too-large", cause, "Invite fewer bidders, or disclose less.")
     return jws
+
+
+def hello_envelope(peer: str, hello: Hello, chain: Chain, now: float, in_reply_to: str | None = None) -> Envelope:
+    return Envelope(
+        v=VERSION,
+        performative=Hello.performative,
+        sender=chain.agent,
+        receiver=peer,
+        in_reply_to=in_reply_to,
+        token=chain.id,
+        time=now,
+        content=dump(hello),
+    )
 
 
 Hints = tuple[tuple[str, str | None], ...]

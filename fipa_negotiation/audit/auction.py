@@ -6,14 +6,15 @@ from fipa_negotiation.acl.content import Accept, Award, Cfp, Listing, Propose, R
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.second_price import Rfq, clear, listing_digest
 
 
 class AuctionAudit:
     _rfq: Rfq
 
-    def __init__(self, identities: Identities) -> None:
-        self._identities, self._ontology = identities, identities.ontology
+    def __init__(self, identities: Identities, ontology: Ontology) -> None:
+        self._identities, self._ontology = identities, ontology
         self._call: Cfp | None = None
         self._listing: Listing | None = None
         self._listed = ""

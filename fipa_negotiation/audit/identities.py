@@ -14,12 +14,12 @@ from fipa_negotiation.wire import VERSION
 
 class Identities:
     own: Chain
-    ontology: Ontology
     name: str
 
     def __init__(self, trust: Trust | None) -> None:
         self._trust = trust
         self.chains: dict[str, Chain] = {}
+        self.ontologies: dict[str, Ontology] = {}
 
     def start(self, entry: Entry) -> None:
         if entry.data["v"] != VERSION:
@@ -29,7 +29,9 @@ class Identities:
             raise CheckError("wrong-party", "the record changes hands to another agent or principal")
         self._vouch(chain)
         self.own, self.name = chain, str(entry.data["name"])
-        self.ontology = build_ontology(entry.data["ontology"], Place())
+        for described in entry.data["ontologies"]:
+            ontology = build_ontology(described, Place())
+            self.ontologies[ontology.digest] = ontology
 
     def admit(self, entry: Entry) -> Message:
         """Verify an entry's message, which must be to or from this party."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.wire import Json, printable
 
+_UNSHOWN = ("evidence", "digest", "number", "present", "ontology_hash", "token", "override")
 Namer = Callable[[str], str]
 
 
@@ -57,12 +58,12 @@ def narrate_entry(kind: str, jws: str | None, data: Json, private: Json, name: N
         route = f"{name(payload['sender'])} -> {name(payload['receiver'])}"
         return f"{route} {payload['performative']}: {narrate_content(payload, name)}"
     if kind == "start":
-        return printable(f"{data['name']}, ontology {data['ontology']['name']}")
+        return printable(f"{data['name']}, speaking {', '.join(ontology['name'] for ontology in data['ontologies'])}")
     if kind == "certificate":
         return printable(show_terms(data["deal"]["terms"]))
     if kind == "checkpoint":
         return "signed"
-    shown = {key: value for key, value in data.items() if key not in ("evidence", "digest", "number", "present")}
+    shown = {key: value for key, value in data.items() if key not in _UNSHOWN}
     if kind != "opened":
         shown |= {key: value for key, value in private.items() if key not in ("votes", "salts", "decision")}
-    return printable("; ".join(f"{key}: {value}" for key, value in shown.items() if value not in ("", [], {})))
+    return printable("; ".join(f"{key}: {value}" for key, value in shown.items() if value not in ("", [], {}, None)))

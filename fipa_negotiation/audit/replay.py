@@ -4,9 +4,11 @@ No strategy, approver or participant is asked: their answers are in the journal.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from fipa_negotiation.acl.message import Message
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.audit.chain import at_entry, walk
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.commitment.deal import Deal
@@ -31,28 +33,63 @@ class Replayed:
     deals: list[Deal]
 
 
-@dataclass
-class _Playing:
-    conversation: Conversation
-    owed: deque[Move | Report] = field(default_factory=deque)
-    """What the party has done that the journal has yet to show."""
+class Playback:
+    """One conversation, fed its own entries in order."""
+
+    def __init__(
+        self, conversation: Conversation, admit: Callable[[Entry], Message], chain: Callable[[str], Chain]
+    ) -> None:
+        self.conversation, self._admit, self._chain = conversation, admit, chain
+        self._owed: deque[Move | Report] = deque()
+        """What the party has done that the journal has yet to show."""
+
+    def play(self, entry: Entry, private: Json) -> None:
+        conversation, now = self.conversation, entry.time
+        match entry.kind:
+            case "event":
+                self.expect(conversation.handle(read_event(entry.data, private, conversation.ontology, self._chain), now))
+            case "answer":
+                question, _ = conversation.party.questions[number := entry.data["number"]]
+                answer = load(question.answer, private, conversation.ontology)
+                self.expect(conversation.handle(Answered(number, answer), now))
+            case "received":
+                self.expect(conversation.deliver(message := self._admit(entry), now))
+                conversation.channels[message.envelope.sender].acknowledge(message.envelope.ack, now)
+            case "refused" if entry.data.get("uses_seq"):
+                self._refuse(self._admit(entry), now)
+            case "sent":
+                message, move = self._admit(entry), self._owed.popleft() if self._owed else None
+                if not isinstance(move, Move) or conversation.envelope(move.receiver, move.content, now) != message.envelope:
+                    raise _diverged("the party does not send this message here")
+                conversation.sent(move, Frame(message.envelope, message.jws), now)
+            case "outcome":
+                report = self._owed.popleft() if self._owed else None
+                if not isinstance(report, Report) or report.outcome != entry.data["outcome"]:
+                    raise _diverged("the party does not reach this outcome here")
 
     def expect(self, effects: list[Effect]) -> None:
-        if self.owed:
+        if self._owed:
             raise _diverged("the party acted before this, and the journal does not show it")
-        self.owed.extend(effect for effect in effects if isinstance(effect, Move | Report))
+        self._owed.extend(effect for effect in effects if isinstance(effect, Move | Report))
 
     def summary(self) -> Replayed:
         conversation, party = self.conversation, self.conversation.party
         moves = sum(len(channel.sent) + len(channel.received) for channel in conversation.channels.values())
-        deals = [certificate.deal for certificate in party.certificates]
         outcome = party.result.outcome if party.result else None
-        return Replayed(conversation.id, conversation.setup.protocol, outcome, moves, deals)
+        return Replayed(conversation.id, conversation.setup.protocol, outcome, moves, list(party.deals.values()))
+
+    def _refuse(self, message: Message, now: float) -> None:
+        try:
+            self.conversation.deliver(message, now)
+        except CheckError as error:
+            self.conversation.channels[message.envelope.sender].refuse(message.id, error, now)
+        else:
+            raise _diverged("the party takes a move that the journal says it refused")
 
 
 def replay(rows: Iterable[Row]) -> Iterator[Replayed]:
     identities = Identities(None)
-    playing: dict[str, _Playing] = {}
+    playing: dict[str, Playback] = {}
     for entry, (_, text) in walk(rows):
         ended, name = None, entry.conversation or ""
         with at_entry(entry.entry):
@@ -62,48 +99,16 @@ def replay(rows: Iterable[Row]) -> Iterator[Replayed]:
             elif entry.kind == "hello":
                 identities.admit(entry)
             elif entry.kind == "opened":
-                setup = load(Setup, private, identities.ontology)
-                playing[name] = _Playing(Conversation(setup, identities.ontology, identities.own))
+                ontology, own = identities.ontologies[entry.data["ontology_hash"]], identities.chains[entry.data["token"]]
+                conversation = Conversation(load(Setup, private, ontology), ontology, own)
+                playing[name] = Playback(conversation, identities.admit, identities.chains.__getitem__)
             elif entry.kind == "closed" or entry.data.get("code") == "internal-error":
                 ended = playing.pop(name, None)
             elif name in playing:
-                _play(playing[name], entry, private, identities)
+                playing[name].play(entry, private)
         if ended:
             yield ended.summary()
     yield from (still.summary() for still in playing.values())
-
-
-def _play(playing: _Playing, entry: Entry, private: Json, identities: Identities) -> None:
-    conversation, now = playing.conversation, entry.time
-    match entry.kind:
-        case "event":
-            playing.expect(conversation.handle(read_event(entry.data, identities.chains), now))
-        case "answer":
-            question, _ = conversation.party.questions[number := entry.data["number"]]
-            answer = load(question.answer, private, conversation.ontology)
-            playing.expect(conversation.handle(Answered(number, answer), now))
-        case "received":
-            playing.expect(conversation.deliver(identities.admit(entry), now))
-        case "refused" if entry.data.get("uses_seq"):
-            message = identities.admit(entry)
-            try:
-                conversation.deliver(message, now)
-            except CheckError:
-                conversation.channels[message.envelope.sender].consume(message.id, now)
-            else:
-                raise _diverged("the party takes a move that the journal says it refused")
-        case "sent":
-            message, move = identities.admit(entry), playing.owed.popleft() if playing.owed else None
-            if (
-                not isinstance(move, Move)
-                or conversation.envelope(move.receiver, move.content, now) != message.envelope
-            ):
-                raise _diverged("the party does not send this message here")
-            conversation.sent(move, Frame(message.envelope, message.jws), now)
-        case "outcome":
-            report = playing.owed.popleft() if playing.owed else None
-            if not isinstance(report, Report) or report.outcome != entry.data["outcome"]:
-                raise _diverged("the party does not reach this outcome here")
 
 
 def _diverged(cause: str) -> CheckError:

@@ -13,7 +13,7 @@ from fipa_negotiation.audit.certificates import read_certificate
 from fipa_negotiation.audit.chain import at_entry, walk
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.authority.trust import Trust
-from fipa_negotiation.commitment.evidence import Vote
+from fipa_negotiation.commitment.evidence import Vote, check_override
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.store.entry import GENESIS, Entry, read_private
@@ -31,6 +31,8 @@ class Findings:
     certificates: int = 0
     awards: int = 0
     """The Vickrey awards that were recomputed from their bids."""
+    overrides: int = 0
+    """The transactions that the principal settled without the coordinator's decision."""
     signed_through: int = 0
     """The last entry that the party's own checkpoint or seal covers."""
     anchors: dict[str, int] = field(default_factory=dict)
@@ -93,7 +95,8 @@ class Verifier:
             self._check_message(entry, self.identities.admit(entry))
         if entry.kind == "opened" and entry.conversation:
             ours = initiator_of(entry.conversation) == self.identities.own.agent
-            auction = AuctionAudit(self.identities) if ours and entry.data["protocol"] == "vickrey" else None
+            ontology = self.identities.ontologies[entry.data["ontology_hash"]]
+            auction = AuctionAudit(self.identities, ontology) if ours and entry.data["protocol"] == "vickrey" else None
             self._threads[entry.conversation] = _Thread(auction=auction)
         elif entry.kind == "closed" and entry.conversation:
             del self._threads[entry.conversation]
@@ -107,6 +110,13 @@ class Verifier:
                 raise CheckError("misplaced", "its certificate is of another conversation or party")
             self._threads[certificate.deal.conversation].certified = True
             self.findings.certificates += 1
+        elif entry.kind in ("event", "ruling") and "override" in entry.data:
+            override = check_override(entry.data["override"], self.identities.own)
+            if not override.transaction.startswith(f"{entry.conversation}/"):
+                raise CheckError("misplaced", "its override is of another conversation")
+            self.findings.overrides += 1
+            if override.commit:
+                self._threads[entry.conversation or ""].certified = True
         elif entry.kind == "outcome" and entry.data["outcome"] == "committed":
             if not self._threads[entry.conversation or ""].certified:
                 raise CheckError("unproven", "it says `committed`, but no certificate comes before it")

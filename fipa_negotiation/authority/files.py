@@ -1,10 +1,10 @@
 """Key, token, trust and revocation files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
@@ -15,20 +15,23 @@ from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document, read_text
 from fipa_negotiation.errors import CheckError, InputError, brief
+from fipa_negotiation.signing.box import CURVE, DecryptionKey, EncryptionKey
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from fipa_negotiation.wire import JID_PATTERN, VERSION, Json, Record, Text, Version, dump, load, parse_json
+
+T = TypeVar("T")
 
 
 def _whole(path: Path) -> Place:
     return Place(path, {(): 1})
 
 
-def write_key(path: Path, key: PrivateKey) -> None:
+def write_key(path: Path, key: PrivateKey | DecryptionKey) -> None:
     writer.create(path, writer.pretty({"v": VERSION} | key.to_jwk()), secret=True)
 
 
-def write_public_key(path: Path, key: PublicKey) -> None:
+def write_public_key(path: Path, key: PublicKey | EncryptionKey) -> None:
     writer.create(path, writer.pretty({"v": VERSION} | key.to_jwk()))
 
 
@@ -67,6 +70,28 @@ def read_key(path: Path) -> PrivateKey:
         return PrivateKey.from_jwk(jwk)
     except ValueError as error:
         raise _bad_key(path, "d", str(error)) from None
+
+
+def is_encryption_key(path: Path) -> bool:
+    return _read_jwk(path).get("crv") == CURVE
+
+
+def _read_encryption_jwk(path: Path, read: Callable[[Json], T]) -> T:
+    if not is_encryption_key(path):
+        fix = "Make one with `fipa-negotiation keys new NAME --encryption`."
+        raise _whole(path).at("crv").error("bad-key", "this is not an encryption key", fix)
+    try:
+        return read(_read_jwk(path))
+    except ValueError as error:
+        raise _bad_key(path, "d" if "'d'" in str(error) else "x", str(error)) from None
+
+
+def read_encryption_key(path: Path) -> EncryptionKey:
+    return _read_encryption_jwk(path, EncryptionKey.from_jwk)
+
+
+def read_decryption_key(path: Path) -> DecryptionKey:
+    return _read_encryption_jwk(path, DecryptionKey.from_jwk)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from fipa_negotiation.authority.limits import Bound, Budget
-from fipa_negotiation.authority.token import Chain, Claims, Mandate, Opening
+from fipa_negotiation.authority.token import Chain, Charge, Claims, Mandate, Opening
 from fipa_negotiation.errors import CheckError
+from fipa_negotiation.signing.box import EncryptionKey
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from fipa_negotiation.wire import VERSION, dump
@@ -26,6 +27,8 @@ class Grant:
     public: Mapping[str, Bound] = field(default_factory=dict)
     budget: Budget | None = None
     conversation: str | None = None
+    encryption_key: EncryptionKey | None = None
+    charge: Charge | None = None
 
 
 def issue(principal: str, key: PrivateKey, approver: PublicKey, grant: Grant) -> Mandate:
@@ -38,6 +41,8 @@ def delegate(parent: Mandate, key: PrivateKey, grant: Grant) -> Mandate:
     holder = parent.chain.links[-1]
     if key.public != holder.key:
         raise CheckError("wrong-key", "this key does not hold the parent token", f"Use the key of {holder.sub}.")
+    if parent.charge:
+        raise CheckError("widened-token", "a reviewer's approval cannot be delegated", "Delegate the agent's own token.")
     _check_narrows(parent, grant)
     claims, opening = _draft(holder.sub, grant)
     claims = replace(
@@ -52,7 +57,7 @@ def delegate(parent: Mandate, key: PrivateKey, grant: Grant) -> Mandate:
 
 def _draft(issuer: str, grant: Grant) -> tuple[Claims, Opening]:
     # Every token seals something, so that none shows whether it has bounds or a budget at all.
-    opening = Opening(secrets.token_hex(16), dict(grant.sealed), grant.budget)
+    opening = Opening(secrets.token_hex(16), dict(grant.sealed), grant.budget, grant.charge)
     claims = Claims(
         v=VERSION,
         iss=issuer,
@@ -65,6 +70,7 @@ def _draft(issuer: str, grant: Grant) -> tuple[Claims, Opening]:
         bounds=dict(grant.public),
         sealed=opening.digest,
         conversation=grant.conversation,
+        encryption_key=grant.encryption_key,
     )
     return claims, opening
 

@@ -50,6 +50,17 @@ class Bound(Record):
         return parent.values is not None and not set(self.values or ()) <= set(parent.values)
 
 
+def spell_bounds(ranges: Ranges) -> dict[str, Bound]:
+    return {
+        name: Bound(
+            None if allowed.min is None else spell(allowed.min),
+            None if allowed.max is None else spell(allowed.max),
+            None if allowed.values is None else tuple(map(spell, allowed.values)),
+        )
+        for name, allowed in ranges.items()
+    }
+
+
 def _rank(spelling: object) -> Any:
     return read_date(spelling) if str(spelling).count("-") == 2 else read_decimal(spelling)
 
@@ -61,10 +72,13 @@ def _read_amount(text: object) -> Decimal:
         raise ValueError(error.cause) from None
 
 
+Amount = Annotated[Decimal, PlainValidator(_read_amount), PlainSerializer(spell)]
+
+
 @dataclass(frozen=True, slots=True)
 class Budget(Record):
     id: Text
-    amount: Annotated[Decimal, PlainValidator(_read_amount), PlainSerializer(spell)]
+    amount: Amount
     currency: Annotated[str, Field(pattern="^[A-Z]{3}$")]
     period: Period | None = None
 

@@ -6,21 +6,24 @@ its root is anyone to believe is a separate question, which `Trust` answers.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Self
 
 from pydantic import Field
 
-from fipa_negotiation.authority.limits import Bound, Budget, Limits
+from fipa_negotiation.authority.limits import Amount, Bound, Budget, Limits
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.signing.box import EncryptionJwk, EncryptionKey
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.signing.keys import Jwk, PublicKey
 from fipa_negotiation.wire import (
     ConversationId,
     Digest,
     Jid,
+    Json,
     Record,
     Salt,
     Text,
@@ -52,9 +55,21 @@ class Claims(Record):
     bounds: dict[Text, Bound] = field(default_factory=dict)
     sealed: Digest
     conversation: ConversationId | None = None
+    encryption_key: EncryptionJwk | None = None
     principal_key: Jwk | None = None
     approver_key: Jwk | None = None
     parent: Digest | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Charge(Record):
+    """What ties a reviewer's approval to the token that it widens."""
+
+    tokens: tuple[Digest, ...]
+    """That token's chain. Revoking any of it voids the approval."""
+    accounts: dict[str, Budget]
+    overdraft: Amount | None = None
+    """A deal of up to this value is charged even if the budgets have no room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +79,7 @@ class Opening(Record):
     salt: Salt
     bounds: dict[Text, Bound]
     budget: Budget | None = None
+    charge: Charge | None = None
 
     @property
     def digest(self) -> str:
@@ -120,6 +136,15 @@ class Chain:
     def key(self) -> PublicKey:
         return self.links[-1].key
 
+    @property
+    def encryption_key(self) -> EncryptionKey | None:
+        return self.links[-1].encryption_key
+
+    @property
+    def conversation(self) -> str | None:
+        """The one conversation that it is limited to."""
+        return self.links[-1].conversation
+
     def check_time(self, now: float) -> None:
         leaf = self.links[-1]  # Each link's validity lies within its parent's.
         if now >= leaf.exp:
@@ -159,6 +184,12 @@ def _widened(link: Claims, ancestors: list[Claims]) -> str | None:
     return next((what for what, wider in checks.items() if wider), None)
 
 
+@dataclass(frozen=True, slots=True)
+class _WrittenMandate(Record):
+    tokens: tuple[str, ...]
+    openings: tuple[Opening, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Mandate:
     """A chain with every link opened: an agent's whole authority, as its own side knows it."""
@@ -170,6 +201,17 @@ class Mandate:
         if [opening.digest for opening in self.openings] != [link.sealed for link in self.chain.links]:
             fix = "Use the .opening file that was written with this token."
             raise CheckError("bad-opening", "the opening is not what the token sealed", fix)
+        if len(self.openings) > 1 and any(opening.charge for opening in self.openings):
+            raise CheckError("widened-token", "a reviewer's approval is the principal's own token, and has no delegates")
+
+    @classmethod
+    def read(cls, data: Json) -> Self:
+        written = load(_WrittenMandate, data)
+        return cls(Chain.parse(written.tokens), written.openings)
+
+    def describe(self) -> Json:
+        """As secret as its openings."""
+        return dump(_WrittenMandate(self.chain.tokens, self.openings))
 
     @property
     def bounds(self) -> list[dict[str, Bound]]:
@@ -186,8 +228,16 @@ class Mandate:
         never resets spending, and a delegate cannot spend from another's budget by naming its id.
         """
         issuers = [link.iss for link in self.chain.links]
-        return [
+        own = [
             (" > ".join([*issuers[: depth + 1], f"{budget.id} ({budget.currency})"]), budget)
             for depth, opening in enumerate(self.openings)
             if (budget := opening.budget)
         ]
+        return [*self.charge.accounts.items(), *own] if self.charge else own
+
+    @property
+    def charge(self) -> Charge | None:
+        return self.openings[0].charge
+
+    def may_overdraw(self, amount: Decimal) -> bool:
+        return self.charge is not None and self.charge.overdraft is not None and amount <= self.charge.overdraft

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Jws, Typ, sign
 from fipa_negotiation.signing.keys import Jwk, PrivateKey, PublicKey
@@ -62,6 +62,10 @@ class Trust:
             raise CheckError("stale-revocations", cause, "Get the principal's newest list.")
         self._revocations[revocations.principal_key] = revocations
 
+    def is_news(self, revocations: Revocations) -> bool:
+        held = self._revocations.get(revocations.principal_key)
+        return held is None or revocations.number > held.number
+
     def check(self, chain: Chain, now: float) -> None:
         self.check_root(chain)
         self.check_in_force(chain, now)
@@ -83,3 +87,12 @@ class Trust:
                 if token in revocations.revoked and revocations.revoked[token] <= now:
                     cause = f"{chain.principal!r} revoked the token of {link.sub}"
                     raise CheckError("token-revoked", cause, "Ask its principal for a new one.")
+
+    def check_mandate(self, mandate: Mandate, now: float) -> None:
+        self.check_in_force(mandate.chain, now)
+        revocations = self._revocations.get(mandate.chain.principal_key)
+        if revocations and mandate.charge:
+            for token in mandate.charge.tokens:
+                if token in revocations.revoked and revocations.revoked[token] <= now:
+                    cause = "the token that this approval widens has been revoked"
+                    raise CheckError("token-revoked", cause, "Have it reviewed again.")

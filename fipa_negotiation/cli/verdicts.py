@@ -60,6 +60,8 @@ def _report(findings: Findings, output: Output) -> Json:
     output.say((findings.name, "bold"), f" ({findings.party}): the chain and every signature hold; {checked}.")
     if findings.awards:
         output.say(f"  Vickrey awards recomputed from the revealed bids: {findings.awards}.")
+    if findings.overrides:
+        output.say((f"  Transactions that its principal settled by an override: {findings.overrides}.", "yellow"))
     for peer, entry in findings.anchors.items():
         output.say(f"  {peer} anchors their messages through entry {entry}, by its signed vote.")
     rest = "The rest" if findings.anchors else "No counterparty has voted, so none anchors it. All of it"

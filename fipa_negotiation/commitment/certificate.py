@@ -26,7 +26,8 @@ class Certificate:
         agents = {jid: chain.agent for jid, chain in self.chains.items()}
         if len(deal.parties) < 2 or agents != {p: p for p in deal.parties} or self.votes.keys() != agents.keys():
             raise CheckError("bad-certificate", "it needs one token chain and one vote from each party")
-        decision = check_decision(self.decision, self.chains[deal.initiator].approver_key)
+        decider = self.chains[deal.initiator].approver_key
+        decision = check_decision(self.decision, decider)
         if not decision.commit or deal.digest not in decision.deals:
             raise CheckError(
                 "bad-certificate", "the decision does not commit this deal, whose terms may have been altered"
@@ -37,7 +38,7 @@ class Certificate:
             raise CheckError("bad-certificate", "the decision is not by the initiator of the deal's conversation")
         votes = {}
         for party, chain in self.chains.items():
-            vote, approval = check_vote(self.votes[party], chain, deal, decision.transaction)
+            vote, approval = check_vote(self.votes[party], chain, deal, decision.transaction, decider)
             if approval is None:
                 raise CheckError("bad-certificate", f"{party} voted no")
             if trust:

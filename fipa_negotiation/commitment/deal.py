@@ -1,11 +1,12 @@
 """A deal: exactly what its parties sign."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.translation import Translation
 from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.wire import Json, canonical_digest
 
@@ -22,6 +23,7 @@ class Deal:
     """What the initiator fixed. Its authority covers these values, though it may not move them."""
     salt: str
     """Keeps those who see only the hash from guessing the terms."""
+    source: "Deal | None" = field(default=None, repr=False)
 
     @property
     def initiator(self) -> str:
@@ -35,9 +37,21 @@ class Deal:
     def currency(self) -> str | None:
         return self.ontology.price.currency if self.ontology.price else None
 
+    @property
+    def signed(self) -> "Deal":
+        """The deal in the ontology that both sides sign. Without a mapping, that is this one."""
+        return self.source or self
+
     @cached_property
     def digest(self) -> str:
-        return canonical_digest(self.describe())
+        return canonical_digest(self.signed.describe())
+
+    def translated(self, translation: Translation | None) -> "Deal":
+        """The same deal, with the same hash, in a party's own terms."""
+        if translation is None:
+            return self
+        terms, request = translation.inward(self.terms), translation.inward(self.request)
+        return replace(self, ontology=translation.own, terms=terms, request=request, source=self)
 
     def request_of(self, party: str) -> Terms:
         return self.request if party == self.initiator else {}

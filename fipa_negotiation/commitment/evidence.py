@@ -1,4 +1,4 @@
-"""The three signed objects of a commit, and the checks on each.
+"""The signed objects of a commit, and the checks on each.
 
 Nothing here looks at the present time: evidence is judged as of its approval, against the token
 that was pinned at prepare.
@@ -11,7 +11,7 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, verify
 from fipa_negotiation.signing.keys import PublicKey
-from fipa_negotiation.wire import Count, Digest, Flag, Instant, Jid, Record, TransactionId, Version, load
+from fipa_negotiation.wire import Count, Digest, Flag, Instant, Jid, Record, Text, TransactionId, Version, load
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,8 @@ class Approval(Record):
     transaction: TransactionId
     deal: Digest
     token: Digest
+    decider: Text
+    """The fingerprint of the key whose decision settles the hold, so that an agent cannot name its own."""
     time: Instant
 
 
@@ -52,7 +54,18 @@ class Decision(Record):
     time: Instant
 
 
-def check_vote(jws: str, chain: Chain, deal: Deal, transaction: str) -> tuple[Vote, Approval | None]:
+@dataclass(frozen=True, slots=True)
+class Override(Record):
+    """A principal's word on a transaction that its agent is in doubt about. It binds that side alone."""
+
+    v: Version
+    transaction: TransactionId
+    agent: Jid
+    commit: Flag
+    time: Instant
+
+
+def check_vote(jws: str, chain: Chain, deal: Deal, transaction: str, decider: PublicKey) -> tuple[Vote, Approval | None]:
     """Verify a vote on a deal. A yes comes back with its approval."""
     vote = load(Vote, verify(jws, Typ.VOTE, chain.key))
     if (vote.transaction, vote.deal, vote.voter, vote.token) != (transaction, deal.digest, chain.agent, chain.id):
@@ -64,6 +77,8 @@ def check_vote(jws: str, chain: Chain, deal: Deal, transaction: str) -> tuple[Vo
     approval = load(Approval, verify(vote.approval, Typ.APPROVAL, chain.approver_key))
     if (approval.transaction, approval.deal, approval.token) != (transaction, deal.digest, chain.id):
         raise CheckError("bad-vote", f"the approval for {chain.agent} is for another deal, transaction or token")
+    if approval.decider != decider.fingerprint:
+        raise CheckError("bad-vote", f"the approval for {chain.agent} awaits another coordinator's decision")
     chain.check_time(approval.time)
     chain.check_covers(deal.ontology, deal.conversation)
     if beyond := chain.public_limits(deal.ontology).exceeded(deal.terms, deal.request_of(chain.agent)):
@@ -76,3 +91,10 @@ def check_decision(jws: str, approver: PublicKey, transaction: str | None = None
     if transaction not in (None, decision.transaction):
         raise CheckError("bad-decision", "the decision is for another transaction")
     return decision
+
+
+def check_override(jws: str, chain: Chain, transaction: str | None = None) -> Override:
+    override = load(Override, verify(jws, Typ.OVERRIDE, chain.principal_key))
+    if override.agent != chain.agent or transaction not in (None, override.transaction):
+        raise CheckError("bad-decision", "the override is for another agent or transaction")
+    return override

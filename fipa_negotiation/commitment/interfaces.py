@@ -9,7 +9,7 @@ from fipa_negotiation.commitment.deal import Deal
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`hold` votes no and goes to review; `block` just votes no. The reason stays in the party's own journal."""
+    """`hold` sends a deal to review, and `block` turns it down. The reason stays in the party's own journal."""
 
     result: Literal["pass", "hold", "block"]
     reason: str = ""
@@ -17,7 +17,7 @@ class Verdict:
 
 class ComplianceRule(Protocol):
     def check(self, deal: Deal, party: str) -> Verdict | Awaitable[Verdict]:
-        """Judge a deal before `party` votes on it. A rule that raises or hangs holds the deal."""
+        """Judge a deal before `party` bids, accepts or votes. A rule that raises or hangs holds the deal."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,9 @@ A turn is an offer, a rejection or an acceptance, and a round is one turn by eac
 checks on an offer is fixed: defer on scope, then let the strategy counter on bounds.
 """
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from fipa_negotiation.acl.content import Accept, Agenda, Counter, Defer, Propose, Reject
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
@@ -12,13 +15,16 @@ from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.protocols.coordinator import Coordinator
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.party import Link, Party, differing
+from fipa_negotiation.protocols.link import Link
+from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import Chosen, Objection, TakeTurn, out_of_scope
+from fipa_negotiation.protocols.review import Offers
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, LEAVE, START, Rows, Side, Table, commit_rows
 from fipa_negotiation.protocols.voter import Voter
 
 DEFAULT_ROUNDS = 20
+_EXTENSIONS = 6  # How often a review or an abort may add a round, so that deferring cannot put the deadline off for ever.
 _PACED_ROUNDS = 100  # With no round limit, the turns are spread so that about this many fit.
 
 
@@ -51,7 +57,10 @@ class Bargainer(Party):
         self._max_rounds, self._seconds = self.rules.rounds, self.rules.seconds
         self._started = 0.0
         self._suspended: float | None = None
-        self._held: Objection | None = None
+        self._held: tuple[Objection, Offers] | None = None
+        self._blocked: list[Terms] = []
+        self._amended: Terms = {}
+        self._reviewed_at = self._extensions = 0
         self._farewell = ""
 
     @property
@@ -92,7 +101,7 @@ class Bargainer(Party):
                 if isinstance(offer, Propose) and offer.agenda and not self._history:
                     self._adopt(offer.agenda)
                 elif self._suspended is not None:
-                    self._start_clock(self._started + self.now - self._suspended)
+                    self._go_on()
                 link.offer = move
                 self._count(move, terms, offer.reasons if isinstance(offer, Counter) else ())
                 self._take_turn()
@@ -102,10 +111,9 @@ class Bargainer(Party):
                 self._take_turn()
             case Accept(_, terms):
                 self._agree(link, move, terms)
-            case Defer(until, about):
-                until = min(until, self.now + self.rules.max_wait)
-                self._suspend(link, link.peer, until)
-                self.report("deferred", f"{link.peer} has sent {', '.join(about) or 'it'} to review")
+            case Defer() as defer:
+                self._suspend(link, link.peer)
+                self.wait_on(link, defer)
 
     def lost(self, link: Link, reason: str) -> None:
         self._farewell = reason
@@ -119,7 +127,9 @@ class Bargainer(Party):
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
         link = self._only
         if objection and objection.review:
-            self._held = objection
+            self._held = objection, self.agreed()
+        elif objection and objection.counterparties and link.agreed:
+            self._blocked.append(link.agreed)
         self._history.append(Step(self.setup.me, "abort"))
         self._turns += self._turns % 2
         link.offer = link.agreed = None
@@ -129,6 +139,7 @@ class Bargainer(Party):
             self.leave("too-many-aborts")
         else:
             self._start_clock(self._started)
+            self._extend()
             if self.side == "initiator":
                 self._take_turn()
             else:
@@ -145,9 +156,20 @@ class Bargainer(Party):
 
     def _start_clock(self, started: float) -> None:
         self._started, self._suspended = started, None
-        self.disarm("deferred")
         if self._seconds is not None:
             self.wake("deadline", started + self._seconds, lambda: self.leave("deadline", "time ran out"))
+
+    def _extend(self) -> None:
+        """Both sides make room for one more offer and its answer, since most deals are struck in the last round."""
+        needed = (self._turns + 1) // 2 + 1
+        if self._max_rounds is not None and self._max_rounds < needed and self._extensions < _EXTENSIONS:
+            self._max_rounds, self._extensions = needed, self._extensions + 1
+
+    def _go_on(self) -> None:
+        assert self._suspended is not None
+        self.reopen()
+        self._start_clock(self._started + self.now - self._suspended)
+        self._extend()
 
     def _await_reply(self) -> None:
         silence = f"{self._only.peer} was silent for {self.rules.reply_timeout:g} s"
@@ -170,10 +192,10 @@ class Bargainer(Party):
         link = self._only
         offer = link.offered.terms if link.offer else None
         if offer and (beyond := self.limits.out_of_scope(offer, self.own_request())):
-            self.note_review(objection := out_of_scope(beyond), offer)
-            self._defer(objection, beyond)
+            self._to_review(out_of_scope(beyond), beyond)
         elif self._held:
-            self._defer(self._held, [])
+            held, self._held = self._held, None
+            self._defer(*held)
         elif self._max_rounds is not None and self._turns >= 2 * self._max_rounds:
             if not self._escalate():
                 self.leave("deadline", f"no agreement by round {self._max_rounds}")
@@ -185,7 +207,7 @@ class Bargainer(Party):
     def _ask(self) -> None:
         link, round_ = self._only, self._turns // 2
         if self._max_rounds is not None:
-            time = round_ / (self._max_rounds - 1) if self._max_rounds > 1 else 1.0
+            time = min(round_ / (self._max_rounds - 1), 1.0) if self._max_rounds > 1 else 1.0
             last = self._turns == 2 * self._max_rounds - 1
         else:
             # Reach the last concession while there is still time to accept it.
@@ -201,27 +223,50 @@ class Bargainer(Party):
             round=round_,
             time=time,
             last=last,
+            blocked=link.offer is not None and link.offered.terms in self._blocked,
         )
         self.ask(question, lambda chosen: self._play(link, chosen, last))
 
     def _play(self, link: Link, chosen: Chosen, last: bool) -> None:
         if self.leaving:
             return
+        terms = link.offered.terms if chosen.act == "accept" and link.offer else chosen.terms
+        if self._amended and terms:
+            terms = self.ontology.with_defaults({**terms, **self._amended})
+            chosen, self._amended = replace(chosen, terms=terms), {}
         if fault := self._fault(link, chosen):
             self.leave("failed", self.blame_strategy(*fault))
         elif chosen.act == "withdraw":
             self.leave("no-agreement")
-        elif chosen.act == "accept" and link.offer and link.offered.expires > self.now:
-            self._agree(link, self.send(link, Accept(link.offer.id, link.offered.terms)), link.offered.terms)
-        elif self._escalate():
+        elif chosen.act == "accept" and terms and terms not in self._blocked:
+            self.vet({link: terms}, lambda objection: self._accept(link, objection, last))
+        else:
+            self._counter(link, chosen, last or terms in self._blocked)
+
+    def _accept(self, link: Link, objection: Objection | None, last: bool) -> None:
+        assert link.offer is not None
+        terms = link.offered.terms
+        if objection and objection.review:
+            self._to_review(objection)
+        elif objection:
+            self._blocked.append(terms)
+            self._ask()
+        elif link.offered.expires > self.now:
+            self._agree(link, self.send(link, Accept(link.offer.id, terms)), terms)
+        else:  # An offer that expired while we thought is not accepted, but offered back.
+            self._counter(link, Chosen("offer", terms), last)
+
+    def _counter(self, link: Link, chosen: Chosen, decline: bool) -> None:
+        if self._escalate():
             return
-        elif link.offer and (chosen.act == "reject" or last):
+        if link.offer and (chosen.act == "reject" or decline):
             self._count(self.send(link, Reject("declined", link.offer.id, chosen.reasons)), None, chosen.reasons)
             link.offer = None
             self._await_reply()
+        elif chosen.terms is None or chosen.terms in self._blocked:
+            self.leave("no-agreement", "its compliance rules block the offer that it would make")
         else:
-            # An offer that expired while we thought is not accepted, but offered back.
-            self._offer(link, chosen.terms or link.offered.terms, chosen.reasons)
+            self._offer(link, chosen.terms, chosen.reasons)
 
     def _fault(self, link: Link, chosen: Chosen) -> tuple[str, str | None] | None:
         if chosen.act == "fail":
@@ -255,21 +300,37 @@ class Bargainer(Party):
 
     def _escalate(self) -> bool:
         """Go to review if this turn would end the last round that it may play alone."""
-        limit, link = self.rules.review_after_rounds, self._only
-        if limit is None or self._turns + 1 < 2 * limit:
+        limit = self.rules.review_after_rounds
+        if limit is None or self._turns - self._reviewed_at + 1 < 2 * limit:
             return False
-        objection = Objection("no-progress", f"no agreement by round {limit}")
-        self.note_review(objection, link.offered.terms if link.offer else None)
-        self._defer(objection, [])
+        self._to_review(Objection("no-progress", f"no agreement by round {self._reviewed_at // 2 + limit}", review=True))
         return True
 
-    def _defer(self, objection: Objection, about: list[str]) -> None:
-        link, self._held = self._only, None
-        self._suspend(link, self.setup.me, self.defer(link, about))
-        self.report_deferred(objection)
+    def _to_review(self, objection: Objection, about: Collection[str] = ()) -> None:
+        link = self._only
+        offers: Offers = {link.peer: link.offered.terms} if link.offer else {}
+        self.note_review(objection, offers)
+        self._defer(objection, offers, about)
 
-    def _suspend(self, link: Link, sender: str, until: float) -> None:
+    def _defer(self, objection: Objection, offers: Offers, about: Collection[str] = ()) -> None:
+        link = self._only
+
+        def resume(amended: Terms) -> None:
+            self._go_on()
+            self._reviewed_at = self._turns
+            terms = self.ontology.with_defaults({**offers.get(link.peer, {}), **amended})
+            # Terms that we wanted, and that only our own side held up, are offered as they were.
+            if objection.code in ("out-of-scope", "no-progress") or self.limits.exceeded(terms, self.own_request()):
+                self._amended = amended
+                self._ask()
+            else:
+                self._offer(link, terms, ())
+
+        self.defer(link, about)
+        self._suspend(link, self.setup.me)
+        self.park(objection, offers, resume, fixed=self.agenda.request)
+
+    def _suspend(self, link: Link, sender: str) -> None:
         link.offer, self._suspended = None, self.now
         self._history.append(Step(sender, "defer"))
         self.disarm("deadline")
-        self.wake("deferred", until, lambda: self.leave("timeout", "the review did not end in time"))

@@ -1,6 +1,8 @@
 """What the two protocols that open with a call for proposals share, on each side."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 from fipa_negotiation.acl.content import Agenda, Auction, Cfp, Refuse
 from fipa_negotiation.errors import CheckError
@@ -8,21 +10,27 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.protocols.coordinator import Coordinator
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.party import Link, Party, differing
+from fipa_negotiation.protocols.link import Link
+from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import CheckBudget, Checked, Chosen, MakeBid, Objection, out_of_scope
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import ENDED, LEAVE, START, Rows
 from fipa_negotiation.protocols.voter import Voter
 
 DEFAULT_SECONDS = 30
-CALLED = "called"
+CALLED, BUYER_DEFERRED, BIDDER_DEFERRED = "called", "initiator-deferred", "responder-deferred"
 
 
-def call_rows(answers: dict[str, str]) -> Rows:
+def call_rows(answers: dict[str, str], resumption: dict[str, str]) -> Rows:
+    answers = answers | {"refuse": ENDED, "defer": BIDDER_DEFERRED} | LEAVE
     return {
         (START, "initiator"): {"cfp": CALLED},
         (CALLED, "initiator"): LEAVE,
-        (CALLED, "responder"): answers | {"refuse": ENDED, "defer": ENDED} | LEAVE,
+        (CALLED, "responder"): answers,
+        (BIDDER_DEFERRED, "initiator"): LEAVE,
+        (BIDDER_DEFERRED, "responder"): answers,
+        (BUYER_DEFERRED, "initiator"): resumption | LEAVE,
+        (BUYER_DEFERRED, "responder"): LEAVE,
     }
 
 
@@ -42,6 +50,9 @@ class Caller(Party):
     def close(self) -> None:
         """Everyone has answered the call, or its deadline has come."""
 
+    def may_close_early(self) -> bool:
+        return True
+
     def auction(self, closes: float) -> Auction | None:
         return None
 
@@ -52,28 +63,47 @@ class Caller(Party):
         else:
             self._send_call(Checked(), at_reserve)
 
-    def to_review(self, objection: Objection, terms: Terms | None) -> None:
-        self.note_review(objection, terms)
-        self.report_deferred(objection)
+    def hold_call(self, objection: Objection, terms: Terms) -> None:
+        self.note_review(objection, {None: terms})
+        self.park(objection, {None: terms}, self.call_again)
+
+    def call_again(self, amended: Terms) -> None:
+        """A reviewer's price is the new reserve, and any other term joins the request."""
+        price, setup = self.ontology.price.name if self.ontology.price else None, self.setup
+        reserve = {price: amended[price]} if price and price in amended and price not in setup.request else None
+        fixed = {name: value for name, value in amended.items() if name not in (reserve or ())}
+        request = self.ontology.parse({**setup.request, **fixed})
+        self.setup = replace(setup, request=request, reserve=reserve or setup.reserve)
+        self.open()
+
+    def check_still_wanted(self) -> None:
+        """End a wait for review once nobody is waiting with us."""
+        if self.review.wait and self.call and not self.in_state(BUYER_DEFERRED):
+            self.leave("ended", "every bidder left during the review")
 
     def in_state(self, *states: str) -> list[Link]:
         return [link for link in self.links.values() if link.state in states]
 
     def heard_from(self, link: Link) -> None:
         self.answered.add(link.peer)
-        if self.call and not self.closed and len(self.answered) == len(self.links):
+        if self.call and not self.closed and len(self.answered) == len(self.links) and self.may_close_early():
             self._close()
 
     def _send_call(self, checked: Checked, at_reserve: Terms) -> None:
         if self.leaving:
             return
         if checked.objection:
-            self.to_review(checked.objection, at_reserve)
+            self.hold_call(checked.objection, at_reserve)
             return
+        if not (invited := self.in_state(START, BUYER_DEFERRED)):
+            self.leave("ended", "every bidder left during the review")
+            return
+        self.closed, self.answered = False, self.links.keys() - {link.peer for link in invited}
         closes = self.now + (self.rules.seconds or DEFAULT_SECONDS)
         self.agenda = Agenda(self.ontology.digest, self.setup.request, self.setup.role)
-        self.call, self.rounds = Cfp(self.agenda, closes, self.auction(closes)), 1
-        for link in self.links.values():
+        self.call, self.rounds = Cfp(self.agenda, closes, self.auction(closes)), self.rounds + 1
+        for link in invited:
+            link.offer = link.agreed = None
             self.send(link, self.call)
         self.wake("close", closes, self._close)
 
@@ -108,16 +138,20 @@ class Respondent(Party):
             raise CheckError("beyond-authority", f"the sender's token does not allow this {', '.join(beyond)}")
 
     def consider(self, link: Link, call: Cfp, *, divisible: bool) -> None:
-        self.agenda, self.rounds = call.agenda, 1
-        request = call.agenda.request
-        if beyond := self.limits.out_of_scope(request, {}):
-            self.note_review(objection := out_of_scope(beyond), request)
-            self.defer(link, beyond)
-            self.report_deferred(objection)
-            return
-        reserve = call.auction.reserve if call.auction else None
-        question = MakeBid(limits=self.limits, request=request, buyer=link.peer, divisible=divisible, reserve=reserve)
-        self.ask(question, lambda chosen: self._answer(link, chosen))
+        self.reopen()
+        self.agenda, self.rounds, link.offer, link.agreed = call.agenda, self.rounds + 1, None, None
+
+        def go_on(amended: Terms) -> None:
+            if beyond := self.limits.out_of_scope(request := call.agenda.request, {}):
+                self._to_review(link, out_of_scope(beyond), request, go_on, beyond)
+            else:
+                self.ask(self.bid_question(link, call, divisible), lambda chosen: self._answer(link, chosen, amended))
+
+        go_on({})
+
+    def bid_question(self, link: Link, call: Cfp, divisible: bool) -> MakeBid:
+        request, reserve = call.agenda.request, call.auction.reserve if call.auction else None
+        return MakeBid(limits=self.limits, request=request, buyer=link.peer, divisible=divisible, reserve=reserve)
 
     def give_up_at(self, link: Link, at: float) -> None:
         self.wake("reply", at, lambda: self.leave("timeout", f"{link.peer} fell silent"))
@@ -137,17 +171,35 @@ class Respondent(Party):
     def fault(self, terms: Terms) -> list[str]:
         return differing(terms, self.fixed())
 
-    def _answer(self, link: Link, chosen: Chosen) -> None:
+    def _to_review(
+        self, link: Link, objection: Objection, terms: Terms, resume: Callable[[Terms], None], about: Collection[str] = ()
+    ) -> None:
+        self.note_review(objection, {link.peer: terms})
+        self.defer(link, about)
+        self.park(objection, {link.peer: terms}, resume, fixed=self.fixed())
+
+    def _answer(self, link: Link, chosen: Chosen, amended: Terms) -> None:
         if self.leaving:
             return
-        terms, reason = chosen.terms, "it did not bid"
+        terms, reason = chosen.terms and self.ontology.with_defaults({**chosen.terms, **amended}), "it did not bid"
         if chosen.act == "fail":
             reason = self.blame_strategy("failed", chosen.rationale)
         elif terms and (wrong := (beyond := self.limits.exceeded(terms, {})) or self.fault(terms)):
             detail = f"bid of {spell_terms({name: terms[name] for name in wrong})}"
             reason = self.blame_strategy(f"went beyond {'its authority' if beyond else 'the request'}", detail)
         elif terms:
-            self.bid(link, terms)
+            self.vet({link: terms}, lambda objection: self._vetted(link, terms, objection))
             return
+        self._refuse(link, reason)
+
+    def _vetted(self, link: Link, terms: Terms, objection: Objection | None) -> None:
+        if objection is None:
+            self.bid(link, terms)
+        elif objection.review:
+            self._to_review(link, objection, terms, lambda amended: self._answer(link, Chosen("offer", terms), amended))
+        else:
+            self._refuse(link, f"it did not bid: {objection.cause}")
+
+    def _refuse(self, link: Link, reason: str) -> None:
         self.send(link, Refuse("no-bid"))
         self.end_without_deal(reason)

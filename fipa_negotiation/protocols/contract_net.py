@@ -1,7 +1,7 @@
 """Contract net: one call, sealed proposals, and one or several winners who then report their work.
 
 Losers are told only once the deal is committed, so that a winner who votes no can be replaced by
-the next best.
+the next best. A purchase that went to review is resumed by calling its bidders again.
 """
 
 from typing import Any
@@ -11,11 +11,13 @@ from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
 from fipa_negotiation.ontology.values import EXACT, Range, Terms, spell
 from fipa_negotiation.preferences.history import Bid
-from fipa_negotiation.protocols.call import CALLED, Caller, Respondent, call_rows
+from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, Respondent, call_rows
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.party import Link, Party, differing
+from fipa_negotiation.protocols.link import Link
+from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import Chosen, Objection, RankBids, out_of_scope
+from fipa_negotiation.protocols.review import Offers
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Table, commit_rows
 from fipa_negotiation.protocols.vocabulary import WorkReport
@@ -25,8 +27,8 @@ PROPOSED, WORKING = "proposed", "working"
 TABLE = Table(
     "contract-net",
     {
-        **call_rows({"propose": PROPOSED}),
-        (PROPOSED, "initiator"): {"accept": AGREED, "reject": ENDED, "defer": ENDED} | LEAVE,
+        **call_rows({"propose": PROPOSED}, {"cfp": CALLED}),
+        (PROPOSED, "initiator"): {"accept": AGREED, "reject": ENDED, "defer": BUYER_DEFERRED} | LEAVE,
         (PROPOSED, "responder"): LEAVE,
         **commit_rows(committed=WORKING, aborted=PROPOSED),
         (WORKING, "responder"): {"done": "done", "failure": "failed"},
@@ -52,7 +54,8 @@ class Manager(Caller):
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
         super().__init__(setup, ontology, notary)
         self._ranking: list[Link] = []
-        self._deferred: Objection | None = None
+        self._patient_until = 0.0
+        self._only_deferrals_left = False
         self._shortfall = ""
 
     def check(self, link: Link, move: Move) -> None:
@@ -68,18 +71,31 @@ class Manager(Caller):
             case Done(detail) | Failure(detail):
                 self.work[link.peer] = WorkReport(isinstance(move.content, Done), detail)
                 return
-            case Propose() if self.closed:
+            case Defer(until):
+                self._patient_until = max(self._patient_until, min(until, self.now + self.rules.max_wait))
+            case Propose() if self.review.wait:
+                self.defer(link)
+            case Propose() if self.closed and not self._only_deferrals_left:
                 self.send(link, Reject("late", move.id))
             case Propose(terms):
                 link.offer = move
                 if beyond := self.limits.out_of_scope(terms, self.agenda.request):
-                    self._deferred = out_of_scope(beyond)
-                    self.note_review(self._deferred, terms)
                     self.defer(link, beyond)
-        self.heard_from(link)
+        self.lost(link, "")
 
     def lost(self, link: Link, reason: str) -> None:
-        self.heard_from(link)
+        self.check_still_wanted()
+        if self.leaving:
+            return
+        if self._only_deferrals_left:
+            self._only_deferrals_left = False
+            if link.state != BIDDER_DEFERRED:
+                self.reopen()
+            self.close()
+        elif self.result and link.state == BIDDER_DEFERRED and not self.review.wait:
+            self.withdraw(link, "late")
+        else:
+            self.heard_from(link)
 
     def close(self) -> None:
         if self.in_state(CALLED):  # Stay a while, to tell latecomers that they are late.
@@ -98,24 +114,20 @@ class Manager(Caller):
 
     def committed(self) -> None:
         self._reject_rest()
+        for link in self.in_state(BUYER_DEFERRED, BIDDER_DEFERRED):
+            self.withdraw(link, "not-chosen")
         self.report("committed", f"every party voted yes{self._shortfall}")
 
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
         winners = [link for link in self._ranking if link.agreed is not None]
-        if objection and objection.review:
-            self._deferred = objection
-            for link in winners:
-                if link.state == PROPOSED:
-                    self.defer(link, [])
-            self._ranking = []
-        elif objection and not failed:
-            failed = winners[-1:]  # Our own side said no: try again without the weakest winner.
+        if objection and objection.review and not self.leaving:
+            self._hold_purchase(objection, self.agreed())
+            return
+        if objection and not failed:  # Our own side said no: try again without those it names, or the weakest.
+            failed = [link for link in winners if link.peer in objection.counterparties] or winners[-1:]
         self._ranking = [link for link in self._ranking if link not in failed]
         if self.leaving:
             self.leave(self.leaving)
-        elif accepted := self.in_state(AGREED):
-            # A winner left before any prepare went out. The others hold accepts that still stand.
-            self._award(keep=accepted)
         else:
             self._award()
 
@@ -132,22 +144,58 @@ class Manager(Caller):
         self._ranking = [self.links[bidder] for bidder in chosen.bidders]
         self._award()
 
-    def _award(self, keep: list[Link] | None = None) -> None:
-        kept = {link: link.agreed for link in keep or () if link.agreed}
-        for link in self._ranking:
+    def _award(self, passed: dict[Link, Terms] | None = None) -> None:
+        # If a winner left before any prepare went out, the others hold accepts that still stand.
+        kept = {link: link.agreed for link in self.in_state(AGREED) if link.agreed}
+        for link in self.links.values():
             link.agreed = kept.get(link)
-        shares = self._share_out(kept)
-        for link, terms in shares.items():
-            if link not in kept:
-                assert link.offer is not None
-                link.agreed = terms
-                self.send(link, Accept(link.offer.id, terms))
-        if shares:
+        if not (shares := self._share_out(kept)):
+            self._award_nothing()
+        elif shares != passed:  # Bidders may leave, and bids expire, while our own side is asked.
+            self.vet(shares, lambda objection: self._vetted(shares, objection))
+        else:
+            for link, terms in shares.items():
+                if link not in kept:
+                    assert link.offer is not None
+                    link.agreed = terms
+                    self.send(link, Accept(link.offer.id, terms))
             self.commit.begin(list(shares))
-            return
+
+    def _vetted(self, shares: dict[Link, Terms], objection: Objection | None) -> None:
+        if objection is None:
+            self._award(passed=shares)
+        elif objection.review:
+            offers: Offers = {link.peer: terms for link, terms in shares.items()}
+            self.note_review(objection, offers)
+            self._hold_purchase(objection, offers)
+        else:
+            self.note_exception("passed-over", "a proposal was passed over", f"[{objection.code}] {objection.cause}")
+            for link in [link for link in shares if link.peer in objection.counterparties] or shares:
+                self._ranking = [other for other in self._ranking if other is not link]
+                if link.state == AGREED:
+                    self.withdraw(link, "cancelled")
+            self._award()
+
+    def _hold_purchase(self, objection: Objection, offers: Offers) -> None:
+        self.disarm("late")
+        self._ranking = []
+        for link in self.in_state(CALLED, AGREED):
+            self.withdraw(link, "cancelled")
+        for link in self.in_state(PROPOSED):
+            self.defer(link)
+        self.park(objection, offers, self.call_again)
+        self.check_still_wanted()
+
+    def _award_nothing(self) -> None:
         self._reject_rest()
-        if self._deferred:
-            self.report_deferred(self._deferred)
+        deferred: Offers = {link.peer: link.offered.terms for link in self.in_state(BUYER_DEFERRED) if link.offer}
+        if deferred:
+            beyond = (name for terms in deferred.values() for name in self.limits.out_of_scope(terms, self.agenda.request))
+            self.note_review(objection := out_of_scope(list(dict.fromkeys(beyond))), deferred)
+            self._hold_purchase(objection, deferred)
+        elif bidders := self.in_state(BIDDER_DEFERRED):
+            self._only_deferrals_left = True
+            self.wait_until(self._patient_until, f"{', '.join(link.peer for link in bidders)} sent the call to review")
         else:
             self.end_without_deal(
                 "the acceptable proposals could not fill the request"
@@ -217,6 +265,7 @@ class Contractor(Respondent):
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
         super().__init__(setup, ontology, notary)
         self._closes = 0.0
+        self.review.still_open = (QUANTITY,)
 
     def check(self, link: Link, move: Move) -> None:
         match move.content:
@@ -240,9 +289,8 @@ class Contractor(Respondent):
                 self.give_up_at(link, self.now + self.rules.reply_timeout)
             case Reject(reason):
                 self.leave("ended", f"{link.peer} rejected the proposal: {reason}")
-            case Defer():
-                self.disarm("reply")
-                self.report("deferred", f"{link.peer} needs approval for the proposal")
+            case Defer() as defer:
+                self.wait_on(link, defer)
 
     def fixed(self) -> Terms:
         return _shared(self, self.agenda.request)

@@ -14,7 +14,7 @@ from fipa_negotiation.protocols.delivery import Channel, Frame
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.setup import Setup
-from fipa_negotiation.protocols.vocabulary import Effect, Event, Start
+from fipa_negotiation.protocols.vocabulary import Authorise, Effect, Event, Start
 from fipa_negotiation.wire import VERSION, digest, dump
 
 
@@ -28,6 +28,8 @@ class Conversation:
     def handle(self, event: Event, now: float) -> list[Effect]:
         if isinstance(event, Start):
             self.channels = {peer: Channel(peer, token) for peer, token in event.present.items() if token}
+        elif isinstance(event, Authorise):
+            self.own = event.chain
         return self.party.handle(event, now)
 
     def deliver(self, message: Message, now: float) -> list[Effect]:

@@ -11,7 +11,8 @@ from fipa_negotiation.acl.content import Ack, Decided, Prepare, Voted
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.move import Move
-from fipa_negotiation.protocols.party import Commit, Link, Party
+from fipa_negotiation.protocols.link import Commit, Link
+from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Draw, Drawn, Settle, SignDecision, Signed
 from fipa_negotiation.protocols.table import AGREED
 
@@ -41,6 +42,13 @@ class Coordinator(Commit):
     @property
     def busy(self) -> bool:
         return self._phase != "idle"
+
+    @property
+    def transaction(self) -> str | None:
+        return None if self._phase in ("idle", "drawing") else self._transaction
+
+    def undecided(self, transaction: str) -> bool:
+        return self._phase in ("voting", "deciding") and transaction == self._transaction
 
     def begin(self, links: list[Link]) -> None:
         """Commit the agreed terms of all these links, or of none."""
@@ -83,7 +91,8 @@ class Coordinator(Commit):
             deal = party.make_deal(link, salt)
             self._branches[link] = _Branch(deal, party.send(link, Prepare(self._transaction, deal.digest, salt)))
         prepares = [branch.prepare for branch in self._branches.values()]
-        party.ask(CastVotes(self._transaction, self._deals(), prepares), self._own_vote)
+        deals = self._deals()
+        party.ask(CastVotes(self._transaction, deals, prepares, party.review.waived_among(deals)), self._own_vote)
         party.wake(_TIMER, party.now + party.rules.reply_timeout, self._votes_overdue)
 
     def _deals(self) -> list[Deal]:
@@ -131,7 +140,7 @@ class Coordinator(Commit):
         if not signed.commit:
             party.note_abort(self._own.objection, self._failed)
         settle = Settle(self._transaction, signed.commit, self._deals(), signed.decision)
-        party.settle(settle, lambda: self._settled(signed.commit))
+        party.settle(settle, lambda _: self._settled(signed.commit))
 
     def _settled(self, commit: bool) -> None:
         party = self._party

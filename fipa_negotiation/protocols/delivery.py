@@ -21,6 +21,10 @@ class Frame(NamedTuple):
 
     envelope: Envelope
     jws: str
+    box: str | None = None
+    """What is sent in its place, if it is encrypted."""
+    address: str | None = None
+    """A full JID, for the answer to a probe."""
 
 
 class Channel:
@@ -51,6 +55,9 @@ class Channel:
             self._pause = FIRST_RESEND
             self.resend_at = now + self._pause if self.unacked else None
 
+    def has_received(self, message: Message) -> bool:
+        return 0 < (seq := message.envelope.seq) <= len(self.received) and self.received[seq - 1] == message.id
+
     def place(self, message: Message) -> Literal["next", "conflict"]:
         """Where a move falls in the peer's chain. One that is early is not kept: it is resent with the lost one."""
         seq, count = message.envelope.seq, len(self.received)
@@ -70,10 +77,20 @@ class Channel:
         self.received.append(digest)
         self.receipt_at = self.receipt_at or now + RECEIPT_DELAY
 
+    def refuse(self, digest: str, error: CheckError, now: float) -> None:
+        """A refused move uses up its `seq` too. The refusal acknowledges it."""
+        self.consume(digest, now)
+        self.receipt_at, self.refused = None, (digest, error.code, error.cause, error.fix)
+
     def resend(self, now: float) -> list[Frame]:
         self._pause = min(self._pause * 2, LONGEST_RESEND)
         self.resend_at = now + self._pause if self.unacked else None
         return list(self.unacked)
+
+    def hurry(self, now: float) -> None:
+        """The link is back, so do not wait out a long pause."""
+        self._pause = FIRST_RESEND
+        self.resend_at = now + self._pause if self.unacked else None
 
     def chains_at(self, prepare: Envelope, digest: str) -> dict[str, Head]:
         """Both chains as the sender of a prepare saw them, which is what both votes sign."""

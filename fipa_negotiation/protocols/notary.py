@@ -16,10 +16,13 @@ from fipa_negotiation.wire import load
 
 class Notary:
     def __init__(self, own: Chain) -> None:
-        self._own = own
+        self._own = {own.id: own}
+
+    def add(self, own: Chain) -> None:
+        self._own[own.id] = own
 
     def check_vote(self, move: Move, voted: Voted, deal: Deal, prepare: Move) -> None:
-        vote, _ = check_vote(voted.vote, _token(move), deal, voted.transaction)
+        vote, _ = check_vote(voted.vote, _token(move), deal, voted.transaction, _token(prepare).approver_key)
         if vote.yes != voted.yes or vote.chains != prepare.chains:
             raise CheckError("bad-vote", "the signed vote differs from its message, or from our message history")
 
@@ -29,8 +32,11 @@ class Notary:
 
     def certify(self, deal: Deal, theirs: Move, their_vote: str, own_vote: str, decision: str) -> Certificate:
         """Assemble a certificate. `theirs` is the move that pinned the other party's token."""
-        chains = {self._own.agent: self._own, theirs.sender: _token(theirs)}
-        return Certificate(deal, chains, {self._own.agent: own_vote, theirs.sender: their_vote}, decision)
+        own, *later = self._own.values()
+        if later:
+            own = self._own[Jws.split(own_vote, Typ.VOTE).unverified()["token"]]
+        chains = {own.agent: own, theirs.sender: _token(theirs)}
+        return Certificate(deal, chains, {own.agent: own_vote, theirs.sender: their_vote}, decision)
 
     def check_commit(self, deal: Deal, prepare: Move, own_vote: str, decided: Decided) -> Certificate:
         if len(decided.votes) != 1:

@@ -6,7 +6,7 @@ effects. The driver must carry those out in order.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,19 +18,24 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.protocols.link import Commit, Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.questions import Objection, Question, Settle
+from fipa_negotiation.protocols.questions import Checked, Objection, Question, Settle, Settled, Vet
+from fipa_negotiation.protocols.review import Offers, Review, Wait, review_note
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import START, Side, Table
 from fipa_negotiation.protocols.vocabulary import (
     Answered,
     Ask,
+    Authorise,
     Cancel,
     Effect,
     Event,
     Note,
     Outcome,
+    Overridden,
+    Resume,
     Report,
     Start,
     Timer,
@@ -38,51 +43,6 @@ from fipa_negotiation.protocols.vocabulary import (
 )
 
 _OTHER_ROLE: dict[Role | None, Role | None] = {"buyer": "seller", "seller": "buyer", None: None}
-
-
-@dataclass(slots=True, eq=False)
-class Link:
-    """Our dealings with one counterparty."""
-
-    peer: str
-    token: Chain | None
-    limits: Limits
-    """What its token shows of its authority."""
-    state: str = START
-    offer: Move | None = None
-    """The live offer, whichever side made it."""
-    agreed: Terms | None = None
-
-    @property
-    def offered(self) -> Propose | Counter:
-        assert self.offer and isinstance(self.offer.content, Propose | Counter)
-        return self.offer.content
-
-
-class Commit(ABC):
-    """A party's side of the two-phase commit."""
-
-    @abstractmethod
-    def check(self, link: Link, move: Move) -> None: ...
-
-    @abstractmethod
-    def receive(self, link: Link, move: Move) -> None: ...
-
-    @abstractmethod
-    def interrupt(self, link: Link | None) -> None:
-        """That link is lost or, with `None`, the party wants to leave."""
-
-    @property
-    @abstractmethod
-    def busy(self) -> bool: ...
-
-    def aborted_after_yes(self) -> dict[str, Chain]:
-        """The transactions for which a coordinator, given by its chain, could still sign a contrary commit."""
-        return {}
-
-    def conflicts(self, link: Link, move: Move) -> bool:
-        """Whether a move is a signed decision that contradicts an earlier one. If so, it has been dealt with."""
-        return False
 
 
 class Party(ABC):
@@ -97,6 +57,9 @@ class Party(ABC):
         self.agenda = Agenda("", setup.request, setup.role)
         self.links: dict[str, Link] = {}
         self.certificates: list[Certificate] = []
+        self.deals: dict[str, Deal] = {}
+        """By hash. Each has its certificate, unless the principal committed it by an override."""
+        self.review = Review()
         self.work: dict[str, WorkReport] = {}
         self.result: Report | None = None
         self.leaving: str | None = None
@@ -112,7 +75,7 @@ class Party(ABC):
     @property
     def over(self) -> bool:
         """No move can follow, and nothing is left to settle."""
-        if self.result is None or self.commit.busy:
+        if self.result is None or self.commit.busy or self.review.wait:
             return False
         return all(link.state == START or self.table.final(link.state) for link in self.links.values())
 
@@ -140,6 +103,15 @@ class Party(ABC):
                 self.leave(reason)
             case WorkReport():
                 self.report_work(event)
+            case Authorise(chain, bounds):
+                self.limits = Limits.of(self.ontology, chain.links[-1].terms, bounds)
+                self.notary.add(chain)
+            case Resume(amended):
+                self.review.lift(wait := self.review.check_resume(amended))
+                self.reopen()
+                wait.resume(amended)
+            case Overridden():
+                self.commit.override(event)
         return self._effects
 
     def open(self) -> None:
@@ -201,8 +173,44 @@ class Party(ABC):
             self.result = Report(outcome, reason)
             self._effects.append(self.result)
 
-    def report_deferred(self, objection: Objection) -> None:
-        self.report("deferred", f"{self.setup.me} needs approval: {objection.cause}")
+    def park(
+        self, objection: Objection, offers: Offers, resume: Callable[[Terms], None], fixed: Collection[str] = ()
+    ) -> None:
+        """Wait for a reviewer. The caller has raised the item, and told whoever must wait with us."""
+        self.review.wait = Wait(objection, offers, resume, fixed)
+        self.wait_until(self.now + self.rules.defer_for, f"{self.setup.me} needs approval: {objection.cause}")
+
+    def wait_until(self, until: float, reason: str) -> None:
+        self.disarm("reply")
+        self.wake("deferred", until, lambda: self.leave("timeout", "the review did not end in time"))
+        self.report("deferred", reason)
+
+    def wait_on(self, link: Link, defer: Defer) -> None:
+        until = min(defer.until, self.now + self.rules.max_wait)
+        self.wait_until(until, f"{link.peer} has sent {', '.join(defer.about) or 'it'} to review")
+
+    def reopen(self) -> None:
+        """A review is over, on either side."""
+        self.disarm("deferred")
+        if self.result and self.result.outcome == "deferred":
+            self.result = None
+
+    def vet(self, offers: Mapping[Link, Terms], then: Callable[[Objection | None], None]) -> None:
+        """Ask our own side before we bid or accept.
+
+        A responder leaves its budget to the vote: aborts are limited, and a free answer would let
+        the other side search for what is left.
+        """
+
+        def vetted(checked: Checked) -> None:
+            if not self.leaving:
+                then(checked.objection)
+
+        if self.setup.vetted:
+            deals = [self.make_deal(link, "0" * 32, terms) for link, terms in offers.items()]
+            self.ask(Vet(deals, self.side == "initiator", self.review.waived_among(deals)), vetted)
+        else:
+            then(None)
 
     def end_without_deal(self, reason: str) -> None:
         if self.aborts:
@@ -218,44 +226,45 @@ class Party(ABC):
         self.note_exception("strategy-failed", cause := f"strategy {self.setup.strategy} {cause}", detail)
         return cause
 
-    def note_review(self, objection: Objection, terms: Terms | None) -> None:
-        """All of it is private: beside the terms, even the code would hint at a budget."""
-        private = {"code": objection.code, "cause": objection.cause, "terms": spell_terms(terms or {})}
-        self.emit(Note("review", {}, private))
+    def note_review(self, objection: Objection, offers: Offers, transaction: str | None = None) -> None:
+        self.emit(review_note(objection, offers, transaction))
+
+    def agreed(self) -> Offers:
+        return {peer: link.agreed for peer, link in self.links.items() if link.agreed}
 
     def note_abort(self, objection: Objection | None, failed: list[Link]) -> None:
         self.aborts += 1
         voters = [self.setup.me] * bool(objection) + [link.peer for link in dict.fromkeys(failed)]
         self.abort_cause = f"no yes vote from {', '.join(voters)}" if voters else "the initiator called it off"
         if objection and objection.review:
-            self.note_review(objection, next(link.agreed for link in self.links.values() if link.agreed))
+            self.note_review(objection, self.agreed())
         detail = f"[{objection.code}] {objection.cause}" if objection else None
         self.note_exception("aborted", f"a commit was aborted: {self.abort_cause}", detail)
 
-    def settle(self, settle: Settle, then: Callable[[], None]) -> None:
+    def settle(self, settle: Settle, then: Callable[[Settled], None]) -> None:
         """Run phase two on our own side. It is never given up, but the outcome does not wait for it long."""
 
         def overdue() -> None:
             cause = "the decision stands, but one of our own systems has not confirmed it"
-            self.note_review(Objection("unconfirmed", cause), None)
+            self.note_review(Objection("unconfirmed", cause), self.agreed(), settle.transaction)
             if not settle.commit:
                 self.leaving = self.leaving or "aborted"  # Once reported, no later deal may belie it.
             self.report("committed" if settle.commit else "aborted", cause)
 
-        def settled(_: object) -> None:
+        def settled(answer: Settled) -> None:
             self.disarm("settle")
-            then()
+            then(answer)
 
         self.wake("settle", self.now + self.rules.reply_timeout, overdue)
         self.ask(settle, settled)
 
     def keep(self, certificate: Certificate) -> None:
         self.certificates.append(certificate)
+        self.deals[certificate.deal.digest] = certificate.deal
         self.emit(Note("certificate", certificate.describe()))
 
-    def defer(self, link: Link, about: list[str]) -> float:
-        self.send(link, Defer(until := self.now + self.rules.defer_for, tuple(about)))
-        return until
+    def defer(self, link: Link, about: Collection[str] = ()) -> None:
+        self.send(link, Defer(self.now + self.rules.defer_for, tuple(about)))
 
     def withdraw(self, link: Link, reason: str) -> None:
         if self.table.allows(link.state, self.side, "withdraw"):
@@ -263,7 +272,7 @@ class Party(ABC):
 
     def leave(self, reason: str, explanation: str = "") -> None:
         """Withdraw from everyone. A commit under way is settled first, and may still end in a deal."""
-        self.leaving = self.leaving or reason
+        self.leaving, self.review.wait = self.leaving or reason, None
         if self.commit.busy:
             self.commit.interrupt(None)
         if not self.commit.busy:
@@ -278,12 +287,13 @@ class Party(ABC):
     def their_request(self) -> Terms:
         return {} if self.side == "initiator" else self.agenda.request
 
-    def make_deal(self, link: Link, salt: str) -> Deal:
-        assert link.agreed is not None
+    def make_deal(self, link: Link, salt: str, terms: Terms | None = None) -> Deal:
+        terms = terms or link.agreed
+        assert terms is not None
         first, second = (self.setup.me, link.peer) if self.side == "initiator" else (link.peer, self.setup.me)
         parties = {first: self.agenda.role, second: _OTHER_ROLE[self.agenda.role]}
         setup = self.setup
-        return Deal(setup.conversation, setup.protocol, self.ontology, parties, link.agreed, self.agenda.request, salt)
+        return Deal(setup.conversation, setup.protocol, self.ontology, parties, terms, self.agenda.request, salt)
 
     def check_agenda(self, agenda: Agenda | None) -> Agenda:
         if agenda is None:
@@ -316,7 +326,7 @@ class Party(ABC):
         if isinstance(content, NotUnderstood):
             self._not_understood(link, content)
             return
-        if self.commit.conflicts(link, move):
+        if self.commit.intercepts(link, move):
             return
         target = self._target(link, move)
         in_commit = content.performative in ("commit", "status")

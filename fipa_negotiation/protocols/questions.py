@@ -42,10 +42,12 @@ class Objection(Record):
     code: str
     cause: str
     review: bool = False
+    counterparties: tuple[str, ...] = ()
+    """Whose deals it is to, if not to all together."""
 
 
 def out_of_scope(terms: list[str]) -> Objection:
-    return Objection("out-of-scope", f"it may not move {', '.join(terms)}")
+    return Objection("out-of-scope", f"it may not move {', '.join(terms)}", review=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,8 @@ class Signed(Record):
 @dataclass(frozen=True, slots=True)
 class Settled(Record):
     participants: tuple[str, ...] = ()
+    held: bool = False
+    """The approver keeps its hold until it is shown a signed decision."""
 
 
 Answer = Chosen | Drawn | Checked | Signed | Settled
@@ -91,6 +95,8 @@ class TakeTurn(ForStrategy):
     round: int
     time: float
     last: bool
+    blocked: bool = False
+    """Its compliance rules forbid accepting the offer."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,6 +126,17 @@ class CheckBudget(Question):
 
 
 @dataclass(frozen=True, slots=True)
+class Vet(Question):
+    """Ask compliance, and with `budget` the approver, about deals that are not agreed yet. Nothing is held."""
+
+    answer = Checked
+    deals: Sequence[Deal]
+    budget: bool
+    waived: Sequence[str]
+    """The counterparties whose deal a reviewer has released from its compliance hold."""
+
+
+@dataclass(frozen=True, slots=True)
 class CastVotes(Question):
     """Ask compliance, the approver and the participants. Whatever they say, a `Settle` follows."""
 
@@ -128,6 +145,7 @@ class CastVotes(Question):
     deals: Sequence[Deal]
     prepares: Sequence[Move]
     """The prepare for each deal, whose `chains` its vote signs."""
+    waived: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +158,10 @@ class SignDecision(Question):
 
 @dataclass(frozen=True, slots=True)
 class Settle(Question):
-    """Phase two, for the party's own side. `decision` is `None` only where no yes vote was sent."""
+    """Phase two, for the party's own side. `decision` is `None` only where no yes vote was sent.
+
+    It may also be the principal's override.
+    """
 
     answer = Settled
     transaction: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fipa_negotiation.acl.content import Disclosure, Role
 from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.wire import Record
+from fipa_negotiation.wire import Instant, Record
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +37,12 @@ class Setup(Record):
     strategy: str = ""
     """Its name, for the record."""
     context: str | None = None
+    vetted: bool = False
+    """Whether its own side has anything to say before it bids or accepts."""
+    mapping: str | None = None
+    """The hash of the mapping between its own ontology and the conversation's."""
+    opened: Instant | None = None
+    """With a mapping, the time from whose day its dates are counted."""
     counterparties: tuple[str, ...] = ()
     """This and the rest are the initiator's alone."""
     request: Terms = field(default_factory=dict)

@@ -1,7 +1,8 @@
 """The Vickrey RFQ, in a form that bidders can check.
 
 The buyer learns no bid until it has signed the list of all commitments, and each reveal signs that
-list. So it can neither add a bid after seeing the others, nor show different lists unnoticed.
+list. So it can neither add a bid after seeing the others, nor show different lists unnoticed. A
+review never opens the bidding again: the same list goes out, and bidders confirm the same bids.
 """
 
 from decimal import Decimal
@@ -12,6 +13,7 @@ from fipa_negotiation.acl.content import (
     Award,
     Bidder,
     Cfp,
+    Defer,
     Listing,
     OpenBid,
     Propose,
@@ -24,11 +26,12 @@ from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.protocols.call import CALLED, Caller, Respondent, call_rows
+from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, Respondent, call_rows
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.party import Link
-from fipa_negotiation.protocols.questions import Draw, Drawn, Objection
+from fipa_negotiation.protocols.link import Link
+from fipa_negotiation.protocols.questions import Chosen, Draw, Drawn, Objection
+from fipa_negotiation.protocols.review import Offers
 from fipa_negotiation.protocols.second_price import Clearing, Rfq, clear, listing_digest
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Table, commit_rows
@@ -40,16 +43,16 @@ SEALED, RECEIPTED, LISTED, REVEALED = "sealed", "receipted", "listed", "revealed
 TABLE = Table(
     "vickrey",
     {
-        **call_rows({"seal": SEALED}),
+        **call_rows({"seal": SEALED}, {"list": LISTED}),
         (SEALED, "initiator"): {"seal-receipt": RECEIPTED} | LEAVE,
         (SEALED, "responder"): LEAVE,
         (RECEIPTED, "initiator"): {"list": LISTED} | LEAVE,
         (RECEIPTED, "responder"): LEAVE,
         (LISTED, "initiator"): {"reject": ENDED} | LEAVE,
         (LISTED, "responder"): {"propose": REVEALED} | LEAVE,
-        (REVEALED, "initiator"): {"accept": AGREED, "reject": ENDED} | LEAVE,
+        (REVEALED, "initiator"): {"accept": AGREED, "reject": ENDED, "defer": BUYER_DEFERRED} | LEAVE,
         (REVEALED, "responder"): LEAVE,
-        **commit_rows(committed="committed", aborted=ENDED),
+        **commit_rows(committed="committed", aborted=REVEALED),
     },
 )
 
@@ -68,8 +71,8 @@ class Auctioneer(Caller):
     def open(self) -> None:
         # The reserve is a public promise to pay up to that much.
         if self.setup.reserve and (beyond := self.limits.exceeded(self.setup.reserve, {})):
-            objection = Objection("beyond-authority", f"the reserve is beyond its authority for {beyond[0]}")
-            self.to_review(objection, self.setup.reserve)
+            objection = Objection("beyond-authority", f"the reserve is beyond its authority for {beyond[0]}", review=True)
+            self.hold_call(objection, self.setup.reserve)
         else:
             super().open()
 
@@ -101,6 +104,7 @@ class Auctioneer(Caller):
         self.lost(link, "")
 
     def lost(self, link: Link, reason: str) -> None:
+        self.check_still_wanted()
         if not self.closed:
             self.heard_from(link)
         elif link.peer in self._waiting:
@@ -108,27 +112,55 @@ class Auctioneer(Caller):
             if not self._waiting:
                 self._award()
 
+    def may_close_early(self) -> bool:
+        if self._commitments or not (bidders := self.in_state(BIDDER_DEFERRED)):
+            return True
+        self.report("deferred", f"{', '.join(link.peer for link in bidders)} sent the call to review")
+        return False
+
     def close(self) -> None:
-        for link in self.in_state(CALLED):
+        self.reopen()
+        for link in self.in_state(CALLED, BIDDER_DEFERRED):
             self.withdraw(link, "late")
         commitments = {peer: self._commitments[peer] for peer in self.links if peer in self._commitments}
         self._listing = Listing(self._rfq.digest, commitments)
         self._listed = listing_digest(self._listing)
-        for link in self.in_state(RECEIPTED):
-            self.send(link, self._listing)
-            self._waiting.add(link.peer)
-        if self._waiting:
-            self.wake("reveal", min(self.now + self.rules.reply_timeout, self._rfq.auction.reveal_by), self._award)
+        if self.in_state(RECEIPTED):
+            self._list(min(self.now + self.rules.reply_timeout, self._rfq.auction.reveal_by))
         else:
             self.end_without_deal("nobody bid")
 
     def aborted(self, objection: Objection | None, failed: list[Link]) -> None:
-        if objection and objection.review:
-            self.report_deferred(objection)
+        if objection and objection.review and not self.leaving:
+            self._hold_award(objection, self.agreed())
         else:
             self.leave(self.leaving or "aborted", "the auction ended, since no other bidder may take its place")
 
-    def _award(self) -> None:
+    def _list(self, until: float) -> None:
+        assert self._listing is not None
+        for link in self.in_state(RECEIPTED, BUYER_DEFERRED):
+            self.send(link, self._listing)
+            self._waiting.add(link.peer)
+        self.wake("reveal", until, self._award)
+
+    def _hold_award(self, objection: Objection, offers: Offers) -> None:
+        for link in self.in_state(LISTED):
+            self.withdraw(link, "late")
+        for link in self.in_state(REVEALED):
+            self.defer(link)
+        self.park(objection, offers, lambda _: self._list(self.now + self.rules.reply_timeout), self.ontology.terms)
+        self.check_still_wanted()
+
+    def _vetted(self, clearing: Clearing, terms: Terms, objection: Objection | None) -> None:
+        if objection is None:
+            self._award(passed=clearing)
+        elif objection.review:
+            self.note_review(objection, {clearing.winner: terms})
+            self._hold_award(objection, {clearing.winner: terms})
+        else:
+            self.leave("no-agreement", f"the buyer may not deal with the winner: {objection.cause}")
+
+    def _award(self, passed: Clearing | None = None) -> None:
         self.disarm("reveal")
         self._waiting.clear()
         if self.leaving:
@@ -140,16 +172,23 @@ class Auctioneer(Caller):
         terms = None if clearing.price is None else self._rfq.terms_at(clearing.price)
         if terms and self.limits.exceeded(terms, self.agenda.request):
             self.leave("no-agreement", "the price is beyond the buyer's authority")
-            return
-        if terms and self.setup.walk_away and self._rfq.price_of(terms) > self._rfq.price_of(self.setup.walk_away):
+        elif terms and self.setup.walk_away and self._rfq.price_of(terms) > self._rfq.price_of(self.setup.walk_away):
             self.leave("no-agreement", "the price is worth less to the buyer than its reservation value")
-            return
+        elif terms and clearing.winner and clearing != passed and self.links[clearing.winner].state == REVEALED:
+            # A late reveal may change the result while our own side is asked.
+            self.vet({self.links[clearing.winner]: terms}, lambda objection: self._vetted(clearing, terms, objection))
+        else:
+            self._announce(clearing, terms, reveals)
+
+    def _announce(self, clearing: Clearing, terms: Terms | None, reveals: dict[str, Link]) -> None:
         award = self._describe(clearing, reveals)
         if award.excluded:
             self.note_exception("not-revealed", f"excluded for not revealing: {', '.join(award.excluded)}")
         winner = None
         for link in self.in_state(LISTED, REVEALED):
-            if link.peer == clearing.winner and link.offer and terms:
+            if link.peer == clearing.winner and link.state == LISTED:  # It has not confirmed its bid after a review.
+                self.withdraw(link, "timeout")
+            elif link.peer == clearing.winner and link.offer and terms:
                 winner, link.agreed = link, terms
                 self.send(link, Accept(link.offer.id, terms, award))
             else:
@@ -159,7 +198,7 @@ class Auctioneer(Caller):
             self.commit.begin([winner])
         elif clearing.winner:
             self.end_without_deal(f"the winner, {clearing.winner}, had withdrawn")
-        elif len(bids) == 1 and self._rfq.reserve is None:
+        elif len(reveals) == 1 and self._rfq.reserve is None:
             self.end_without_deal("a sole bidder gets no award without a reserve")
         else:
             self.end_without_deal("no revealed bid is within the reserve")
@@ -211,7 +250,12 @@ class SealedBidder(Respondent):
             match move.content:
                 case Cfp() as call:
                     self._rfq = Rfq(self.setup.conversation, call, self.ontology)
+                    self.review.still_open = (self._rfq.term,)
                     self.consider(link, call, divisible=False)
+                case Defer() as defer:
+                    self.wait_on(link, defer)
+                case Listing() as listing if link.offer:
+                    self._confirm(link, listing)
                 case Listing() as listing:
                     self._reveal(link, listing)
                 case Accept(award=Award() as award) | Reject(award=Award() as award):
@@ -234,6 +278,24 @@ class SealedBidder(Respondent):
                 self.give_up_at(link, self._rfq.auction.reveal_by + self.rules.reply_timeout)
 
         self.ask(Draw(1), seal)
+
+    def _confirm(self, link: Link, listing: Listing) -> None:
+        """After the buyer's review the bid has expired. It is revealed again only if we would still bid that low."""
+
+        def confirm(chosen: Chosen) -> None:
+            if self.leaving or link.state != LISTED:
+                return
+            stands = chosen.terms and self._rfq.price_of(chosen.terms) <= self._rfq.price_of(self._terms)
+            if stands and not self.limits.exceeded(self._terms, {}):
+                self._reveal(link, listing)
+            else:
+                self.leave("expired", "its bid no longer stands")
+
+        if listing != self._listing:
+            raise CheckError("bad-list", "the list is not the one that was revealed to")
+        self.reopen()
+        self.give_up_at(link, self.now + 2 * self.rules.reply_timeout)
+        self.ask(self.bid_question(link, self._rfq.call, divisible=False), confirm)
 
     def _reveal(self, link: Link, listing: Listing) -> None:
         rfq = self._rfq

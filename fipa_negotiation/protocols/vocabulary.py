@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.questions import Answer, Question
 from fipa_negotiation.wire import Json
@@ -45,6 +47,30 @@ class WorkReport:
 
 
 @dataclass(frozen=True, slots=True)
+class Authorise:
+    """Go on under another token: a renewed one, or a reviewer's approval."""
+
+    chain: Chain
+    bounds: tuple[dict[str, Bound], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    """A reviewer lets the party go on, with these terms changed."""
+
+    amended: Terms
+
+
+@dataclass(frozen=True, slots=True)
+class Overridden:
+    """The principal settles its own side of a transaction in doubt. The driver has verified `jws`."""
+
+    transaction: str
+    commit: bool
+    jws: str
+
+
+@dataclass(frozen=True, slots=True)
 class Ask:
     number: int
     question: Question
@@ -67,5 +93,6 @@ class Report:
     reason: str
 
 
-Event = Move | Start | Timer | Answered | Cancel | WorkReport
+LocalEvent = Start | Timer | Cancel | WorkReport | Authorise | Resume | Overridden
+Event = Move | Answered | LocalEvent
 Effect = Move | Ask | Note | Report

@@ -1,7 +1,8 @@
 """The responder's side of the two-phase commit.
 
 After a yes vote no timeout aborts. The voter keeps its holds, asks again, and in the end raises a
-review item; only the coordinator's signed decision settles the matter.
+review item; only the coordinator's signed decision settles the matter. The principal may settle its own
+side before that, at its own risk.
 """
 
 from dataclasses import dataclass
@@ -11,9 +12,11 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.move import Move
-from fipa_negotiation.protocols.party import Commit, Link, Party
-from fipa_negotiation.protocols.questions import CastVotes, Checked, Objection, Settle
-from fipa_negotiation.protocols.vocabulary import Note
+from fipa_negotiation.protocols.link import Commit, Link
+from fipa_negotiation.protocols.party import Party
+from fipa_negotiation.protocols.questions import CastVotes, Checked, Objection, Settle, Settled
+from fipa_negotiation.protocols.table import ENDED
+from fipa_negotiation.protocols.vocabulary import Note, Overridden
 
 _TIMER = "commit"
 _QUERIES_BEFORE_REVIEW = 2
@@ -33,6 +36,9 @@ class _Attempt:
     queries: int = 0
     settling: bool = False
     disputed: bool = False
+    held: bool = False
+    """We sent no yes, but our approver does not take our word for that."""
+    override: bool | None = None
 
 
 class Voter(Commit):
@@ -45,6 +51,10 @@ class Voter(Commit):
     @property
     def busy(self) -> bool:
         return self._open is not None or self._overruled > 0
+
+    @property
+    def transaction(self) -> str | None:
+        return self._open.transaction if self._open else None
 
     def aborted_after_yes(self) -> dict[str, Chain]:
         attempts = self._attempts.values()
@@ -66,7 +76,8 @@ class Voter(Commit):
             party.disarm("reply", "deadline")
             attempt = _Attempt(content.transaction, link, party.make_deal(link, content.salt), move)
             self._open = self._attempts[attempt.transaction] = attempt
-            party.ask(CastVotes(attempt.transaction, [attempt.deal], [move]), self._vote)
+            deals = [attempt.deal]
+            party.ask(CastVotes(attempt.transaction, deals, [move], party.review.waived_among(deals)), self._vote)
             return
         assert self._open and isinstance(content, Decided | Status)
         self._open.decision = content.decision
@@ -79,24 +90,68 @@ class Voter(Commit):
             self._party.withdraw(attempt.link, self._party.leaving or "aborted")
             self._settle()
 
-    def conflicts(self, link: Link, move: Move) -> bool:
+    def intercepts(self, link: Link, move: Move) -> bool:
         content = move.content
-        if not isinstance(content, Decided) or (attempt := self._attempts.get(content.transaction)) is None:
+        if not isinstance(content, Decided | Status) or (attempt := self._attempts.get(content.transaction)) is None:
             return False
-        if attempt.decision is None or attempt.commit == content.commit or attempt.disputed:
+        if attempt is self._open and attempt.decision is None and self._party.table.final(link.state):
+            self._check_decision(attempt, content)  # We left without a yes, and may need it to free our hold.
+            attempt.decision = content.decision
+            self._settle()
+            return True
+        if isinstance(content, Status) and (attempt.decision is not None or attempt is not self._open):
+            raise CheckError("stale", "the transaction is settled")
+        if isinstance(content, Status) or attempt.decision is None or attempt.commit == content.commit or attempt.disputed:
             return False
         self._check_decision(attempt, content)
+        self._dispute(attempt, content)
+        return True
+
+    def check_override(self, override: Overridden) -> None:
+        attempt = self._open
+        waiting = attempt and attempt.queries and attempt.decision is None and attempt.override is None
+        if not waiting or attempt is None or attempt.transaction != override.transaction:
+            return super().check_override(override)
+        if override.commit and not attempt.sent_yes:
+            raise CheckError("not-agreed", "we did not vote for this deal", "Reject the item, to release the hold.")
+        return None
+
+    def override(self, override: Overridden) -> None:
+        """Settle our own side now, and go on asking what the coordinator decided."""
+        self.check_override(override)
+        party, attempt = self._party, self._open
+        assert attempt is not None
+
+        def applied(_: Settled) -> None:
+            attempt.settling = False
+            verb = "committed" if override.commit else "aborted"
+            party.report(verb, f"our principal {verb} it without the coordinator's decision")
+            party.wake("override", party.now + party.rules.max_wait if attempt.sent_yes else party.now, give_up)
+            self._settle()
+
+        def give_up() -> None:
+            self._open, attempt.link.state = None, ENDED
+            party.disarm(_TIMER)
+
+        attempt.override, attempt.settling, party.leaving = override.commit, True, party.leaving or "aborted"
+        if override.commit:
+            party.deals[attempt.deal.digest] = attempt.deal
+        party.settle(Settle(attempt.transaction, override.commit, [attempt.deal], override.jws), applied)
+
+    def _dispute(self, attempt: _Attempt, content: Decided) -> None:
         attempt.disputed = True
-        party, cause = self._party, f"{link.peer} signed both a commit and an abort; the commit stands"
+        party, cause = self._party, f"{attempt.link.peer} signed both a commit and an abort; the commit stands"
         evidence = [attempt.decision, content.decision]
         party.emit(Note("misconduct", {"code": "conflicting-decisions", "cause": cause, "evidence": evidence}))
-        party.note_review(Objection("conflicting-decisions", cause), attempt.deal.terms)
+        self._note_review(attempt, "conflicting-decisions", cause)
         if content.commit:
             attempt.decision = content.decision
             self._take_commit(attempt, content)
             if not attempt.settling or attempt is not self._open:
                 self._overrule(attempt)
-        return True
+
+    def _note_review(self, attempt: _Attempt, code: str, cause: str) -> None:
+        self._party.note_review(Objection(code, cause), {attempt.link.peer: attempt.deal.terms}, attempt.transaction)
 
     def _check_prepare(self, link: Link, prepare: Prepare) -> None:
         transaction = prepare.transaction
@@ -135,16 +190,16 @@ class Voter(Commit):
     def _decision_overdue(self) -> None:
         party, attempt = self._party, self._open
         assert attempt is not None
-        if not attempt.sent_yes:
+        if not attempt.sent_yes and not attempt.held:
             party.withdraw(attempt.link, "timeout")
             self._settle()
             return
         attempt.queries += 1
         party.emit(Move(party.setup.me, attempt.link.peer, Status(attempt.transaction)))
-        if attempt.queries == _QUERIES_BEFORE_REVIEW:
-            cause = f"we voted yes, and {attempt.link.peer} has sent no decision"
-            party.note_review(Objection("in-doubt", cause), attempt.deal.terms)
-            party.report("in-doubt", cause)
+        if attempt.queries == _QUERIES_BEFORE_REVIEW and attempt.override is None:
+            stake = "we voted yes" if attempt.sent_yes else "our approver holds budget"
+            self._note_review(attempt, "in-doubt", cause := f"{stake}, and {attempt.link.peer} has sent no decision")
+            party.report("in-doubt" if attempt.sent_yes else "aborted", cause)
         pause = party.rules.reply_timeout * 2 ** min(attempt.queries - 1, 20)
         party.wake(_TIMER, party.now + min(pause, _LONGEST_PAUSE), self._decision_overdue)
 
@@ -152,16 +207,27 @@ class Voter(Commit):
         """Start phase two, if our own side has answered and the outcome is certain."""
         party, attempt = self._party, self._open
         assert attempt is not None
-        certain = attempt.decision is not None or (not attempt.sent_yes and party.table.final(attempt.link.state))
-        if certain and attempt.own is not None and not attempt.settling:
-            attempt.settling = True
-            party.disarm(_TIMER)
+        left = not attempt.sent_yes and not attempt.held and party.table.final(attempt.link.state)
+        if not (left or attempt.decision is not None) or attempt.own is None or attempt.settling:
+            return
+        attempt.settling = True
+        party.disarm(_TIMER, "override")
+        if attempt.override not in (None, attempt.commit):
+            decided = "committed, and that stands" if attempt.commit else "aborted, so our side alone has the deal"
+            self._note_review(attempt, "wrong-override", f"against our principal's override, {attempt.link.peer} {decided}")
+        if attempt.override and not attempt.commit:  # A commit is never rolled back.
+            self._settled(attempt, False, Settled())
+        else:
             settle = Settle(attempt.transaction, attempt.commit, [attempt.deal], attempt.decision)
-            party.settle(settle, lambda: self._settled(attempt, settle.commit))
+            party.settle(settle, lambda settled: self._settled(attempt, settle.commit, settled))
 
-    def _settled(self, attempt: _Attempt, commit: bool) -> None:
+    def _settled(self, attempt: _Attempt, commit: bool, settled: Settled) -> None:
         party = self._party
         assert attempt.own is not None
+        if settled.held:
+            attempt.held, attempt.settling = True, False
+            (self._decision_overdue if attempt.decision is None else self._settle)()
+            return
         self._open = None
         if attempt.link.state in ("committing", "aborting"):
             party.send(attempt.link, Ack(attempt.transaction))
@@ -176,7 +242,7 @@ class Voter(Commit):
     def _overrule(self, attempt: _Attempt) -> None:
         """Apply a commit that came after its own abort, and have no more to do with that coordinator."""
 
-        def applied() -> None:
+        def applied(_: Settled) -> None:
             self._overruled -= 1
             self._party.report("committed", "the coordinator signed conflicting decisions, and the commit stands")
             self._party.leave("misconduct")

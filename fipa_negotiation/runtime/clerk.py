@@ -1,18 +1,20 @@
 """Runs one conversation: journals each event, carries out the party's effects, and keeps its timers."""
 
 import logging
+from collections.abc import Callable
 
-from fipa_negotiation.acl.content import Receipt, Status, Withdraw
+from fipa_negotiation.acl.content import Hello, Receipt, Status, Withdraw
 from fipa_negotiation.acl.message import Message, step_of
-from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.errors import CheckError
-from fipa_negotiation.preferences.utility import Preferences
-from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.delivery import Channel
-from fipa_negotiation.protocols.events import LocalEvent, describe_event
+from fipa_negotiation.protocols.events import describe_event
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.questions import Answer, Settled
-from fipa_negotiation.protocols.vocabulary import Answered, Ask, Effect, Note, Report, Start, Timer
+from fipa_negotiation.protocols.vocabulary import Answered, Ask, Cancel, Effect, LocalEvent, Note, Report, Start, Timer
+from fipa_negotiation.runtime import cards
+from fipa_negotiation.runtime.case import Case
+from fipa_negotiation.runtime.register import Dossier, Register
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.runtime.refusals import Refusals
 from fipa_negotiation.runtime.result import Result, utility_of
@@ -27,11 +29,13 @@ _NEVER_GIVEN_UP = ("decision", "ack", "done", "failure")  # The other side waits
 
 
 class Clerk:
+    _dossier: Dossier
+
     def __init__(
-        self, conversation: Conversation, preferences: Preferences, outbox: Outbox, refusals: Refusals
+        self, case: Case, outbox: Outbox, refusals: Refusals, register: Register, check_peer: Callable[[Chain], None]
     ) -> None:
-        self.conversation, self._party = conversation, conversation.party
-        self._preferences, self._outbox, self._refusals = preferences, outbox, refusals
+        self.case, self.conversation, self._party = case, case.conversation, case.conversation.party
+        self._outbox, self._refusals, self._register, self._check_peer = outbox, refusals, register, check_peer
         self.awaited: set[str] = set()
         """The counterparties whose hello has not come."""
         self.hints: dict[str, str] = {}
@@ -49,10 +53,51 @@ class Clerk:
             times += channel.resend_at, channel.receipt_at
         return min((at for at in times if at is not None), default=None)
 
-    def begin(self, now: float) -> None:
-        setup = self.conversation.setup
-        public = {"protocol": setup.protocol, "ontology": self.conversation.ontology.reference}
+    def begin(self, reference: str | None, now: float) -> None:
+        setup, ontology = self.conversation.setup, self.conversation.ontology
+        public = {"protocol": setup.protocol, "ontology": ontology.reference, "ontology_hash": ontology.digest}
+        public |= {"token": self.conversation.own.id} | ({"mapping": setup.mapping} if setup.mapping else {})
         self.record("opened", now, data=public, private=dump(setup))
+        self._dossier = Dossier.start(self._register, self.case, reference, now)
+
+    def resume(self) -> None:
+        """Go on after a restart. Each question that the journal has no answer to is asked again."""
+        card = self._outbox.journal.get(cards.Kind.NEGOTIATION, cards.negotiation_id(self.case.id))
+        if card is None:
+            raise CheckError("lost-card", "the store has lost its card")
+        self._dossier = Dossier(self._register, self.case, card.body)
+        for number, (question, _) in self._party.questions.items():
+            self._outbox.output.asks.append((self.case, Ask(number, question)))
+
+    def hurry(self, peer: str | None, now: float) -> bool:
+        """Resend at once to one peer or to all. True if there was anything to resend."""
+        waiting = [c for c in self.conversation.channels.values() if c.unacked and peer in (None, c.peer)]
+        for channel in waiting:
+            self._show_approval(channel.peer, now)
+            self._outbox.output.frames += channel.unacked
+            channel.hurry(now)
+        return bool(waiting)
+
+    def may_renew(self, mandate: Mandate) -> bool:
+        """A commit keeps the token that it began under, and a reviewer's approval is not taken away."""
+        party = self._party
+        if self.case.mandate.chain.id == mandate.chain.id:
+            self.case.mandate = mandate
+            return False
+        if self.case.mandate.charge or party.questions or party.commit.busy or party.deals or party.over:
+            return False
+        try:
+            mandate.chain.check_covers(party.ontology, self.case.id)
+            mandate.limits(party.ontology)
+        except CheckError:
+            return False
+        return True
+
+    def present(self, approval: Chain, now: float) -> None:
+        """Show a reviewer's approval to the counterparties, ahead of the moves that are made under it."""
+        frames = [self._outbox.sign_hello(peer, Hello(approval.tokens), approval, now) for peer in self._party.links]
+        self._outbox.output.frames += frames
+        self.record("hello", now, jws=frames[0].jws)
 
     def greet(self, known: dict[str, Chain | None], now: float) -> None:
         """Say hello to each counterparty whose chain we lack, and start once all have answered."""
@@ -61,7 +106,8 @@ class Clerk:
         self._hellos_end = now + min(HELLO_TIMEOUT, self._party.rules.reply_timeout)
         for peer, chain in known.items():
             if chain is None or self._uncovered(chain):
-                self.record("hello", now, jws=self._outbox.hello(peer, now).jws)
+                if frame := self._outbox.remind(peer, now):
+                    self.record("hello", now, jws=frame.jws)
             else:
                 self.arrived(chain, now)
 
@@ -83,8 +129,10 @@ class Clerk:
 
     def event(self, event: LocalEvent, now: float) -> None:
         effects = self.conversation.handle(event, now)
-        self.awaited.clear()
-        self.record("event", now, data=describe_event(event))
+        if isinstance(event, Start | Cancel):
+            self.awaited.clear()
+        data, private = describe_event(event)
+        self.record("event", now, data=data, private=private)
         self._apply(effects, now)
 
     def answer(self, number: int, answer: Answer, now: float) -> None:
@@ -96,7 +144,7 @@ class Clerk:
     def open_with(self, message: Message, now: float) -> None:
         """Take the message that opens a conversation of someone else's, or raise and leave no trace of it."""
         effects = self.conversation.deliver(message, now)
-        self.begin(now)
+        self.begin(None, now)
         self.record("received", now, jws=message.jws)
         self._apply(effects, now)
 
@@ -122,17 +170,21 @@ class Clerk:
         if self.awaited and now >= self._hello_at:
             self._hello_at = now + 2 * HELLO_RESEND
             for peer in sorted(self.awaited):
-                self._outbox.hello(peer, now)
+                self._outbox.remind(peer, now)
         for channel in self.conversation.channels.values():
             if channel.resend_at is not None and channel.resend_at <= now:
-                self._outbox.hello(channel.peer, now)  # It may have restarted, and forgotten our token.
+                self._outbox.remind(channel.peer, now)  # It may have missed our token.
+                self._show_approval(channel.peer, now)
                 self._outbox.output.frames += channel.resend(now)
             if channel.receipt_at is not None and channel.receipt_at <= now:
                 self._send_receipt(channel, now)
 
     def tidy(self, now: float) -> None:
         """Close the conversation once it is over and the other sides know."""
-        if self.closed or not self._party.over:
+        if self.closed:
+            return
+        self._dossier.follow(now)
+        if not self._party.over:
             return
         channels = self.conversation.channels.values()
         for channel in channels:
@@ -151,18 +203,19 @@ class Clerk:
         self.closed = True
         self.record("closed", now, data={"received": received} | ({"aborted": aborted} if aborted else {}))
         self._outbox.checkpoint(now)
-        self._outbox.output.closed.append(self.conversation)
+        self._outbox.output.closed.append(self.case)
 
     def fail(self, error: Exception, now: float) -> None:
         """End this conversation alone, after a fault of our own. Nothing that was promised is released."""
         logger.error("conversation %s failed", self.conversation.id, exc_info=error)
         cause = printable(f"{type(error).__name__}: {error}")
         self.record("exception", now, data={"code": "internal-error", "cause": cause})
-        if self._party.result is None:
-            outcome = Report("in-doubt" if self._party.commit.busy else "no-deal", f"the conversation failed: {cause}")
+        if self._party.result is None or self._party.result.outcome == "deferred":
+            outcome = Report("in-doubt" if self._party.commit.transaction else "no-deal", f"the conversation failed: {cause}")
             self._report(outcome, now)
-        if self._party.commit.busy:
-            self.record("review", now, private={"code": "in-doubt", "cause": cause})
+        self._dossier.abandon()
+        if transaction := self._party.commit.transaction:
+            self._dossier.raise_item({"code": "in-doubt", "cause": cause, "transaction": transaction}, now)
         for peer in self.conversation.channels:  # Once only. Where its table forbids this, the peer refuses it.
             self._send(Move(self.conversation.setup.me, peer, Withdraw("failed")), now)
         self.close(now)
@@ -172,10 +225,15 @@ class Clerk:
     ) -> None:
         self._outbox.record(Draft(kind, now, self.conversation.id, jws, data, private))
 
+    def _show_approval(self, peer: str, now: float) -> None:
+        if (approval := self.conversation.own).conversation and approval.id != self._outbox.chain.id:
+            self._outbox.output.frames.append(self._outbox.sign_hello(peer, Hello(approval.tokens), approval, now))
+
     def _uncovered(self, chain: Chain) -> str | None:
         try:
             chain.check_covers(self.conversation.ontology, self.conversation.id)
             chain.public_limits(self.conversation.ontology)
+            self._check_peer(chain)
         except CheckError as error:
             return error.cause
         return None
@@ -199,8 +257,7 @@ class Clerk:
                 self._refusals.authentic(message, error, now, ack=ack, uses_seq=uses_seq, expected=expected)
                 and uses_seq
             ):
-                channel.consume(message.id, now)
-                channel.receipt_at, channel.refused = None, (message.id, error.code, error.cause, error.fix)
+                channel.refuse(message.id, error, now)
             return
         self.record("received", now, jws=message.jws)
         self._apply(effects, now)
@@ -211,7 +268,9 @@ class Clerk:
                 case Move():
                     self._send(effect, now)
                 case Ask():
-                    self._outbox.output.asks.append((self.conversation, effect))
+                    self._outbox.output.asks.append((self.case, effect))
+                case Note("review", _, private):
+                    self._dossier.raise_item(private or {}, now)
                 case Note(kind, data, private):
                     self.record(kind, now, data=data, private=private)
                 case Report():
@@ -223,21 +282,24 @@ class Clerk:
         self.record("sent", now, jws=frame.jws)
 
     def _report(self, report: Report, now: float) -> None:
-        deals = tuple(certificate.deal for certificate in self._party.certificates)
+        deals = self.case.deals if report.outcome == "committed" else ()
         result = Result(
+            id=self._dossier.summary["id"],
+            reference=self._dossier.summary["reference"],
             conversation=self.conversation.id,
             protocol=self.conversation.setup.protocol,
             outcome=report.outcome,
             reason=report.reason,
             deals=deals,
             certificates=tuple(certificate.describe() for certificate in self._party.certificates),
-            utility=utility_of(deals, self._preferences),
+            utility=utility_of(deals, self.case.preferences),
             rounds=self._party.rounds,
         )
         # A reason may mention what is left of a budget.
         private = {"reason": report.reason, "utility": result.utility}
         self.record("outcome", now, data={"outcome": report.outcome}, private=private)
         self._outbox.output.results.append(result)
+        self._dossier.reported(report, now)
 
     def _send_receipt(self, channel: Channel, now: float) -> None:
         channel.receipt_at = None

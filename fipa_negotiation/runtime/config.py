@@ -1,5 +1,7 @@
 """Everything that one agent needs, already read and checked."""
 
+import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,10 +10,17 @@ from typing import Any
 from fipa_negotiation.acl.content import Role
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.ontology.mapping import OntologyMapping
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Ranges
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules
+from fipa_negotiation.runtime.approvers import ApproverSource
+from fipa_negotiation.signing.box import DecryptionKey
 from fipa_negotiation.signing.keys import PrivateKey
+from fipa_negotiation.store.location import Location
+
+MAX_OPEN_PER_PEER = 2000
 
 
 @dataclass(frozen=True)
@@ -26,10 +35,13 @@ class Plugin:
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """How a party negotiates."""
+    """How a party negotiates in one ontology. All of it is in its own terms."""
 
     name: str
     ontology: Ontology
+    mapping: OntologyMapping | None = None
+    when: Ranges = field(default_factory=dict)
+    """The requests that it is for."""
     role: Role | None = None
     preferences: Preferences = field(default_factory=Preferences)
     context: str | None = None
@@ -38,8 +50,11 @@ class Profile:
     rules: Rules = field(default_factory=Rules)
     plugin_timeout: float = 15
     seed: int | None = None
-    compliance: Sequence[Plugin] = ()
-    participants: Sequence[Plugin] = ()
+
+    @property
+    def agreed(self) -> Ontology:
+        """The ontology that is spoken and signed."""
+        return self.mapping.agreed if self.mapping else self.ontology
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,18 +69,49 @@ class Login:
     """Delete the account on leaving."""
 
 
+def clock() -> float:
+    """The time in whole milliseconds, as the journal keeps it, so that replay sees the very same."""
+    return time.time_ns() // 1_000_000 / 1000
+
+
+@dataclass(frozen=True)
+class World:
+    """What an agent takes from its surroundings. Only the fault simulator replaces it."""
+
+    clock: Callable[[], float] = clock
+    draw: Callable[[], str] = lambda: secrets.token_hex(16)
+    """128 random bits in hex."""
+    poll: float | None = 0.5
+    """How often to look for orders from other processes."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class AgentConfig:
-    profile: Profile
+    profiles: Sequence[Profile]
+    """The first that fits a conversation is used."""
     key: PrivateKey
     mandate: Mandate = field(repr=False)
-    approver_key: PrivateKey
+    approver: ApproverSource
     trust: Trust
-    store: Path
-    books: Path
-    revocations: Sequence[Path] = ()
+    store: Location
+    compliance: Sequence[Plugin] = ()
+    participants: Sequence[Plugin] = ()
+    revocations: Sequence[str] = ()
+    """Signed lists, from the configured files."""
+    decryption_key: DecryptionKey | None = None
+    require_encryption: bool = False
+    max_open_per_peer: int = MAX_OPEN_PER_PEER
+    subscribers: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The types of event that are queued for each webhook, by a stable name of it."""
     login: Login | None = None
+    world: World = World()
+    reread: Callable[[], "AgentConfig"] | None = None
+    """Reads the files behind this configuration again."""
 
     @property
     def jid(self) -> str:
         return self.mandate.chain.agent
+
+    @property
+    def name(self) -> str:
+        return self.profiles[0].name

@@ -1,13 +1,18 @@
-"""Answers a party's questions about commitment, from its compliance rules, approver and participants."""
+"""Answers a party's questions about commitment, from its compliance rules, approver and participants.
+
+After a restart any question may come again, so everything that it calls must bear repeating.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from fipa_negotiation.commitment.approver import Approver
+from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.commitment.approver import total
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Vote
 from fipa_negotiation.commitment.interfaces import Transaction, Verdict
@@ -23,109 +28,138 @@ from fipa_negotiation.protocols.questions import (
     Settled,
     SignDecision,
     Signed,
+    Vet,
 )
+from fipa_negotiation.protocols.review import HOLD
+from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.config import AgentConfig, Plugin
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.wire import VERSION, dump, printable
 
+logger = logging.getLogger("fipa_negotiation")
+
 T = TypeVar("T")
 Complain = Callable[[str, str], None]  # Journals an exception: its cause, and its private detail.
+Made = list[tuple[str, Any]]
 
 _FIRST_RETRY, _LONGEST_RETRY = 0.25, 60.0
-# Few, since threads that wait for the same global lock slow the event loop more than they help.
-_APPROVERS = ThreadPoolExecutor(2, "fipa-negotiation approver")
 
 
 class Desk:
-    def __init__(self, config: AgentConfig, approver: Approver, clock: Callable[[], float]) -> None:
-        self._config, self._approver, self._clock = config, approver, clock
-        self._timeout = config.profile.plugin_timeout
-        self._rules = [(plugin.name, _make(plugin)) for plugin in config.profile.compliance]
-        self._participants = [(plugin.name, _make(plugin)) for plugin in config.profile.participants]
+    def __init__(self, config: AgentConfig) -> None:
+        self._jid, self._key = config.jid, config.key
+        self._timeout = max(profile.plugin_timeout for profile in config.profiles)
+        self.rules, self._participants = make_all(config.compliance), make_all(config.participants)
+        self._approver = config.approver.connect(config.key, config.trust, config.world.clock)
+        self.approver_error: NegotiationError | None = None
+        """Why the approver could not be used when it was last asked."""
 
-    async def answer(self, question: Question, complain: Complain) -> Answer:
+    async def answer(self, case: Case, question: Question, complain: Complain) -> Answer:
+        mandate = case.mandate
         match question:
             case CheckBudget(amount):
-                mandate, ontology = self._config.mandate, self._config.profile.ontology
-                try:
-                    await self._in_thread(self._approver.check_room, mandate, ontology, amount, self._clock())
-                except NegotiationError as error:
-                    return Checked(objection=Objection(error.code, error.cause, review=True))
-                return Checked()
+                objection = await self._ask(self._approver.check_room(mandate, case.conversation.ontology, amount))
+                return Checked(objection=objection and Objection(objection.code, objection.cause, review=True))
+            case Vet():
+                return Checked(objection=await self._vet(case, question))
             case CastVotes():
-                return await self._cast(question)
+                return await self._cast(case, question)
             case SignDecision(transaction, commit, deals):
-                hashes = [deal.digest for deal in deals]
-                decide = partial(self._in_thread, self._approver.decide, transaction, commit, hashes, self._clock())
+                decide = partial(self._approver.decide, mandate, transaction, commit, [deal.digest for deal in deals])
                 decision, commit = await _insist("the approver", decide, complain)
                 return Signed(commit, decision)
         assert isinstance(question, Settle)
-        return await self._settle(question, complain)
+        return await self.settle(mandate, question, _own(case, question.deals), complain)
 
-    def _in_thread(self, function: Callable[..., T], *arguments: object) -> Awaitable[T]:
-        return asyncio.get_running_loop().run_in_executor(_APPROVERS, function, *arguments)
+    async def presume_abort(self, mandate: Mandate, transaction: str) -> str | None:
+        """The signed abort of a transaction that no party of ours is deciding, unless it was committed."""
+        decision, commit = await self._approver.decide(mandate, transaction, False, ())
+        return None if commit else decision
 
-    def close(self) -> None:
-        for _, plugin in self._rules + self._participants:
-            with suppress(Exception):
-                plugin.close()
+    async def settle(self, mandate: Mandate, settle: Settle, deals: Sequence[Deal], complain: Complain) -> Settled:
+        """Participants do not wait for the approver, nor for one another."""
+        transaction = Transaction(settle.transaction, self._jid, deals)
+        books = partial(self._approver.settle, mandate, settle.transaction, settle.decision)
+        steps = ((name, p.commit if settle.commit else p.abort) for name, p in self._participants)
+        others = [
+            _insist(f"participant {name}", partial(guarded, step, transaction, timeout=self._timeout), complain)
+            for name, step in steps
+        ]
+        own = _insist("the approver", books, complain)
+        done = (await asyncio.gather(own, *others))[0] if others else await own
+        return Settled(tuple(name for name, _ in self._participants), held=not done)
 
-    async def _cast(self, question: CastVotes) -> Checked:
-        approvals: list[str] = []
-        objection = await self._comply(question)
-        if objection is None:
-            objection = await self._approve(question, approvals) or await self._prepare(question)
-        chain, votes = self._config.mandate.chain, []
+    async def close(self) -> None:
+        await close_all(self.rules + self._participants)
+        await self._approver.close()
+
+    async def _ask(self, call: Awaitable[object]) -> Objection | None:
+        """What the approver has against it. One that cannot answer counts as a no."""
+        try:
+            await call
+        except CheckError as error:
+            self.approver_error = None
+            return Objection(error.code, error.cause, review=error.code == "over-budget")
+        except NegotiationError as error:
+            if self.approver_error is None:
+                logger.error("%s cannot vote yes: %s", self._jid, error)
+            self.approver_error = error
+            return Objection(error.code, printable(error.cause))
+        self.approver_error = None
+        return None
+
+    async def _vet(self, case: Case, question: Vet) -> Objection | None:
+        objection = await self._comply(_own(case, question.deals), question.waived)
+        if objection is None and question.budget and case.mandate.budgets:
+            amount = total(deal.value for deal in question.deals)
+            objection = await self._ask(self._approver.check_room(case.mandate, case.conversation.ontology, amount))
+            return objection if objection and objection.review else None  # Anything else is for the vote to find.
+        return objection
+
+    async def _cast(self, case: Case, question: CastVotes) -> Checked:
+        mandate, deals, approvals = case.mandate, _own(case, question.deals), []
+        chain, coordinator = mandate.chain, question.prepares[0].token
+        assert coordinator is not None
+
+        async def approve() -> None:
+            decider = coordinator.approver_key
+            approvals.extend(await self._approver.approve(mandate, question.transaction, question.deals, decider))
+
+        if coordinator.agent == self._jid and coordinator.id != chain.id:
+            objection: Objection | None = Objection("token-replaced", "its keys were changed after the prepare")
+        else:
+            objection = await self._comply(deals, question.waived) or await self._ask(approve())
+        objection = objection or await self._prepare(Transaction(question.transaction, self._jid, deals))
+        votes = []
         for index, (deal, prepare) in enumerate(zip(question.deals, question.prepares, strict=True)):
-            approval = None if objection else approvals[index]
-            chains = dict(prepare.chains or {})
-            vote = Vote(
-                VERSION, question.transaction, deal.digest, chain.agent, chain.id, not objection, chains, approval
-            )
-            votes.append(sign(Typ.VOTE, dump(vote), self._config.key))
+            approval, chains = None if objection else approvals[index], dict(prepare.chains or {})
+            vote = Vote(VERSION, question.transaction, deal.digest, self._jid, chain.id, not objection, chains, approval)
+            votes.append(sign(Typ.VOTE, dump(vote), self._key))
         return Checked(tuple(votes), objection)
 
-    async def _comply(self, question: CastVotes) -> Objection | None:
+    async def _comply(self, deals: Sequence[Deal], waived: Sequence[str]) -> Objection | None:
         """A block outranks a hold, since no reviewer could lift it."""
-        held = None
-        for name, rule in self._rules:
-            for deal in question.deals:
-                verdict = await self._judge(rule, deal)
-                cause = printable(f"compliance rule {name}: {verdict.reason or verdict.result}")
-                if verdict.result == "block":
-                    return Objection("compliance-block", cause)
-                if verdict.result != "pass":
-                    held = held or Objection("compliance-hold", cause, review=True)
-        return held
+        found: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
+        for name, rule in self.rules:
+            for deal in deals:
+                verdict, peer = await self._judge(rule, deal), next(jid for jid in deal.parties if jid != self._jid)
+                if verdict.result == "block" or (verdict.result != "pass" and peer not in waived):
+                    cause = f"compliance rule {name}: {verdict.reason or verdict.result}"
+                    found[verdict.result == "block"].append((peer, cause))
+        if not (objections := found[True] or found[False]):
+            return None
+        peers, causes = (tuple(dict.fromkeys(column)) for column in zip(*objections, strict=True))
+        return Objection("compliance-block" if found[True] else HOLD, printable("; ".join(causes)), not found[True], peers)
 
     async def _judge(self, rule: Any, deal: Deal) -> Verdict:
         try:
-            verdict = await guarded(rule.check, deal, self._config.jid, timeout=self._timeout)
+            verdict = await guarded(rule.check, deal, self._jid, timeout=self._timeout)
         except PluginError as error:
             return Verdict("hold", str(error))
         return verdict if isinstance(verdict, Verdict) else Verdict("hold", f"returned {brief(verdict)}, not a Verdict")
 
-    async def _approve(self, question: CastVotes, approvals: list[str]) -> Objection | None:
-        coordinator = question.prepares[0].token
-        assert coordinator is not None
-        arguments = (
-            self._config.mandate,
-            question.transaction,
-            question.deals,
-            coordinator.approver_key,
-            self._clock(),
-        )
-        try:
-            approvals += await self._in_thread(self._approver.approve, *arguments)
-        except NegotiationError as error:
-            return Objection(
-                error.code, error.cause, review=isinstance(error, CheckError) and error.code == "over-budget"
-            )
-        return None
-
-    async def _prepare(self, question: CastVotes) -> Objection | None:
-        transaction = Transaction(question.transaction, self._config.jid, tuple(question.deals))
+    async def _prepare(self, transaction: Transaction) -> Objection | None:
         for name, participant in self._participants:
             try:
                 if await guarded(participant.prepare, transaction, timeout=self._timeout) is not True:
@@ -134,20 +168,20 @@ class Desk:
                 return Objection("participant-failed", printable(f"participant {name} {error}"))
         return None
 
-    async def _settle(self, question: Settle, complain: Complain) -> Settled:
-        books = partial(
-            self._in_thread, self._approver.settle, self._config.mandate, question.transaction, question.decision
-        )
-        await _insist("the approver", books, complain)
-        transaction = Transaction(question.transaction, self._config.jid, tuple(question.deals))
-        steps = ((name, p.commit if question.commit else p.abort) for name, p in self._participants)
-        await asyncio.gather(
-            *(
-                _insist(f"participant {name}", partial(guarded, step, transaction, timeout=self._timeout), complain)
-                for name, step in steps
-            )
-        )
-        return Settled(tuple(name for name, _ in self._participants))
+
+def _own(case: Case, deals: Sequence[Deal]) -> tuple[Deal, ...]:
+    return tuple(deal.translated(case.translation) for deal in deals)
+
+
+def make_all(plugins: Sequence[Plugin]) -> Made:
+    return [(plugin.name, _make(plugin)) for plugin in plugins]
+
+
+async def close_all(made: Made) -> None:
+    for _, plugin in made:
+        with suppress(Exception):
+            if inspect.isawaitable(closing := plugin.close()):
+                await asyncio.wait_for(closing, 5)
 
 
 def _make(plugin: Plugin) -> Any:

@@ -3,24 +3,24 @@
 import asyncio
 
 from fipa_negotiation.protocols.delivery import Frame
-from fipa_negotiation.runtime.actor import Actor
 from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.host import Host
 from fipa_negotiation.runtime.negotiator import Negotiator
 
 
 class MemoryBus:
     def __init__(self) -> None:
-        self.actors: dict[str, Actor] = {}
+        self.hosts: dict[str, Host] = {}
 
     def send(self, frame: Frame) -> None:
         asyncio.get_running_loop().call_soon(self._deliver, frame)
 
     def _deliver(self, frame: Frame) -> None:
         sender, receiver = frame.envelope.sender, frame.envelope.receiver
-        if receiver in self.actors:
-            self.actors[receiver].receive(frame.jws, sender)
-        elif sender in self.actors:
-            self.actors[sender].bounced(receiver, "not on this bus")
+        if receiver in self.hosts:
+            self.hosts[receiver].receive(frame.box or frame.jws, sender)
+        elif sender in self.hosts:
+            self.hosts[sender].bounced(receiver, "not on this bus")
 
 
 class MemoryAgent(Negotiator):
@@ -29,10 +29,10 @@ class MemoryAgent(Negotiator):
         self.jid, self._bus = config.jid, bus
 
     async def start(self) -> None:
-        self._bus.actors[self.jid] = self._attach(self._bus)
+        self._bus.hosts[self.jid] = self._attach(self._bus)
 
     async def stop(self) -> None:
         try:
             await self._detach()
         finally:
-            self._bus.actors.pop(self.jid, None)
+            self._bus.hosts.pop(self.jid, None)

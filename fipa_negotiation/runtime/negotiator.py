@@ -1,25 +1,23 @@
 """What a program calls to negotiate. It is the same on every transport."""
 
 import asyncio
-import secrets
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
-from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import CheckError, NegotiationError, UnavailableError, brief
-from fipa_negotiation.protocols.vocabulary import Cancel, WorkReport
-from fipa_negotiation.runtime import request as requests
-from fipa_negotiation.runtime.actor import Actor, Transport
+from fipa_negotiation.errors import CheckError, InputError, NegotiationError, UnavailableError, brief
+from fipa_negotiation.protocols.vocabulary import Cancel, LocalEvent, WorkReport
+from fipa_negotiation.runtime.actor import Transport
+from fipa_negotiation.runtime.cards import Kind, negotiation_id
 from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.host import Host, not_running
 from fipa_negotiation.runtime.outbox import Output
+from fipa_negotiation.runtime.profiles import Instruction
+from fipa_negotiation.runtime.register import ENDINGS
 from fipa_negotiation.runtime.result import Result
-from fipa_negotiation.store.entry import Draft
-from fipa_negotiation.wire import printable
+from fipa_negotiation.wire import Json, printable
 
 _KEPT = 1000
-_DRAIN = 3.0
 
 
 class Negotiator:
@@ -27,14 +25,10 @@ class Negotiator:
 
     def __init__(self, config: AgentConfig) -> None:
         self._config = config
-        self._actor: Actor | None = None
-        self._detaching = False
-        self._watch: Callable[[Draft], None] | None = None
-        self._changed = asyncio.Event()
+        self._host: Host | None = None
+        self._watchers: list[Callable[[Output], None]] = []
         self._waiting: dict[str, asyncio.Future[Result]] = {}
         self._results: deque[Result] = deque(maxlen=_KEPT)
-        self._work: OrderedDict[str, Mapping[str, WorkReport]] = OrderedDict()
-        self._unclosed: set[str] = set()
 
     async def negotiate(
         self,
@@ -44,35 +38,34 @@ class Negotiator:
         request: Mapping[str, object] | None = None,
         reserve: object = None,
         context: str | None = None,
+        ontology: str | None = None,
+        role: str | None = None,
+        reference: str | None = None,
     ) -> Result:
         """Open a conversation, and return its result. Cancelling the call withdraws from it, if it still can.
 
         `request` fixes terms, `reserve` is the highest price in a call for proposals, and `context`
-        chooses other weights.
+        chooses other weights. `ontology` and `role` choose among the agent's profiles.
         """
-        actor, place, config = self._running(), Place(), self._config
-        protocol = requests.read_protocol(protocol, place.at("protocol"))
-        limits = config.mandate.limits(config.profile.ontology)
-        fixed = requests.read_request(request or {}, protocol, limits, place.at("request"))
-        requests.check_not_stranded(limits, fixed, place.at("request"))
-        name = f"{config.jid}/{secrets.token_hex(16)}"
-        setup = replace(
-            actor.node.setup(name, protocol, initiator=True),
-            counterparties=requests.read_counterparties(
-                counterparties, config.jid, protocol, place.at("counterparties")
-            ),
-            request=fixed,
-            reserve=requests.read_reserve(reserve, protocol, limits, place.at("reserve")),
-            context=context or config.profile.context,
+        listed = list(counterparties) if isinstance(counterparties, Iterable) else counterparties
+        instruction = Instruction(
+            counterparties=counterparties if isinstance(counterparties, str) else listed,
+            protocol=protocol,
+            request=request,
+            reserve=reserve,
+            context=context,
+            ontology=ontology,
+            role=role,
+            reference=reference,
         )
-        actor.step(actor.node.open, setup)
-        self._waiting[name] = asyncio.get_running_loop().create_future()
+        name = self._open(instruction, None)
+        future = self._waiting[name] = asyncio.get_running_loop().create_future()
         try:
-            return await self._waiting[name]
+            return await future
         except asyncio.CancelledError:
-            if (future := self._waiting[name]).done() and not future.cancelled() and not future.exception():
+            if future.done() and not future.cancelled() and not future.exception():
                 self._results.append(future.result())  # It came in the same instant, and may be a deal.
-                self._wake_all()
+                self._hosted().wake_all()
             with suppress(NegotiationError):
                 self.withdraw(name)
             raise
@@ -82,107 +75,100 @@ class Negotiator:
     async def next_result(self) -> Result:
         """Wait for a result that no `negotiate` call returns.
 
-        Those are the results of conversations that others opened, and whatever follows a `deferred`.
-        The latest 1,000 are kept.
+        Those are the results of conversations that others opened or that were resumed after a
+        restart, and whatever follows a `deferred`. The latest 1,000 are kept.
         """
-        await self._until(lambda: bool(self._results))
+        if not self._results:
+            await self._hosted().until(lambda: self._results)
         return self._results.popleft()
 
     def withdraw(self, conversation: str) -> None:
         """Leave an open conversation. A commit that has been voted for still runs to its end."""
-        actor = self._running()
-        actor.step(actor.node.command, conversation, Cancel("cancelled"))
+        self._command(conversation, Cancel("cancelled"))
 
     def report_work(self, conversation: str, *, done: bool = True, detail: str = "") -> None:
         """As the winner of a contract net, tell the buyer that the work is done or has failed."""
-        actor = self._running()
-        actor.step(actor.node.command, conversation, WorkReport(done, printable(detail)))
+        self._command(conversation, WorkReport(done, printable(detail)))
 
     async def wait_for_work(self, conversation: str) -> Mapping[str, WorkReport]:
         """As the buyer in a contract net, wait for every winner's report, however long that takes."""
-        actor = self._running()
-
-        if conversation not in actor.node.clerks and actor.node.outbox.journal.tombstone(conversation) is None:
+        host, name = self._hosted(), negotiation_id(conversation)
+        if self._summary(name) is None:
             raise CheckError("unknown-conversation", f"no conversation is called {brief(conversation)}")
 
         def all_in() -> bool:
-            if (clerk := actor.node.clerks.get(conversation)) is None:
-                return conversation not in self._unclosed
+            if (clerk := host.actor.node.clerks.get(conversation)) is None:
+                return True
             party = clerk.conversation.party
-            return party.result is not None and len(party.work) == len(party.certificates)
+            return bool(party.result and party.result.outcome in ENDINGS and len(party.work) == len(party.deals))
 
-        await self._until(all_in)
-        return self._reports(conversation)
+        await host.until(all_in)
+        await host.durable()
+        return {jid: WorkReport(**report) for jid, report in (self._summary(name) or {})["work"].items()}
 
-    def reload_revocations(self) -> None:
-        """Read the configured revocation lists again."""
-        self._running().load_revocations()
+    def reload(self) -> None:
+        """Read the configuration again, for a renewed token, trust roots, revocation lists, profiles and rules.
 
-    def _reports(self, conversation: str) -> Mapping[str, WorkReport]:
-        clerk = self._actor.node.clerks.get(conversation) if self._actor else None
-        return dict(clerk.conversation.party.work if clerk else self._work.get(conversation, {}))
+        If any of it is wrong, this raises and the agent goes on as it was.
+        """
+        if self._config.reread is None:
+            raise InputError("no-file", "this agent was not made from a configuration file", "Use `from_config`.")
+        host = self._hosted()
+        host.reconfigure(self._config.reread())
+        self._config = host.config
 
-    def _attach(self, transport: Transport) -> Actor:
-        self._changed = asyncio.Event()  # An event belongs to one loop, and this may be another.
-        self._actor = Actor(self._config, transport, self._released, self._halted)
-        return self._actor
+    async def drain(self, timeout: float = 20) -> None:
+        """Take on nothing new, and wait for what is under way.
+
+        A `stop` after this withdraws from nothing: what is still open is resumed at the next start.
+        """
+        await self._hosted().drain(timeout)
+
+    def _open(self, instruction: Instruction, key: str | None) -> str:
+        host = self._hosted()
+        if not (actor := host.running()).node.accepting:
+            raise UnavailableError("draining", "the agent is stopping", "Try again once it has restarted.")
+        name = actor.step(actor.node.open, instruction, key)
+        host.running()
+        if name is None:
+            raise not_running()
+        return name
+
+    def _summary(self, name: str) -> Json | None:
+        """A negotiation's card, by its id. It may not be durable yet."""
+        host = self._hosted()
+        card = host.running().read(host.actor.node.outbox.journal.get, Kind.NEGOTIATION, name)
+        host.running()
+        return card.body if card else None
+
+    def _command(self, conversation: str, event: LocalEvent) -> None:
+        host = self._hosted()
+        host.running().step(host.actor.node.command, conversation, event)
+        host.running()
+
+    def _attach(self, transport: Transport) -> Host:
+        self._host = Host(self._config, transport, self._released, self._halted)
+        return self._host
 
     async def _detach(self) -> None:
-        """Leave what can be left, give the last messages a moment, and close the journal."""
-        if (actor := self._actor) is None or self._detaching:
-            return
-        self._detaching = True
-        try:
-            for name, clerk in list(actor.node.clerks.items()):
-                party = clerk.conversation.party
-                if party.result is None or (party.result.outcome != "deferred" and not party.over):
-                    actor.step(actor.node.command, name, Cancel("stopping"))
-            with suppress(TimeoutError, NegotiationError):
-                await asyncio.wait_for(self._until(lambda: actor.quiet), _DRAIN)
-        finally:
-            self._actor, self._detaching = None, False
-            await actor.stop()
-            self._halted(_not_running())
+        if self._host:
+            await self._host.close()
 
-    def _running(self) -> Actor:
-        if self._actor is None or self._actor.error:
-            raise self._actor.error if self._actor and self._actor.error else _not_running()
-        return self._actor
-
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        while not condition():
-            self._running()
-            await self._changed.wait()
-
-    def _wake_all(self) -> None:
-        self._changed.set()
-        self._changed.clear()
+    def _hosted(self) -> Host:
+        if self._host is None:
+            raise not_running()
+        return self._host
 
     def _released(self, output: Output) -> None:
-        for draft in output.entries:
-            if draft.kind == "opened" and draft.conversation:
-                self._unclosed.add(draft.conversation)
-            if self._watch:
-                self._watch(draft)
+        for watcher in self._watchers:
+            watcher(output)
         for result in output.results:
             if (future := self._waiting.get(result.conversation)) and not future.done():
                 future.set_result(result)
             else:
                 self._results.append(result)
-        for conversation in output.closed:
-            self._unclosed.discard(conversation.id)
-            if conversation.party.work:
-                self._work[conversation.id] = conversation.party.work
-                if len(self._work) > _KEPT:
-                    self._work.popitem(last=False)
-        self._wake_all()
 
     def _halted(self, error: NegotiationError) -> None:
         for future in self._waiting.values():
             if not future.done():
                 future.set_exception(error)
-        self._wake_all()
-
-
-def _not_running() -> UnavailableError:
-    return UnavailableError("not-running", "the agent is not running", "Start it first.")

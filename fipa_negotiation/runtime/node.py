@@ -1,37 +1,41 @@
 """One agent's whole behaviour, with no clock, socket or thread: bytes and events in, an outbox out.
 
-A fault in one conversation ends that conversation only.
+A fault in one conversation ends that conversation only. A fault of the store is raised to the
+driver, which must then discard the node and everything that it has not written.
 """
 
+import json
+import logging
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict
 from functools import partial
 
-from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import Hello, Status, Withdraw, read_content
-from fipa_negotiation.acl.message import Envelope, Message, initiator_of, step_of
-from fipa_negotiation.commitment.evidence import check_decision
-from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import CheckError, brief
+from fipa_negotiation.acl.content import Hello, Status
+from fipa_negotiation.acl.message import Message, initiator_of, step_of
+from fipa_negotiation.authority.token import Chain, Mandate
+from fipa_negotiation.errors import CheckError, InputError, brief, is_store_failure
 from fipa_negotiation.protocols.catalog import METHODS
-from fipa_negotiation.protocols.conversation import Conversation
-from fipa_negotiation.protocols.delivery import Channel
-from fipa_negotiation.protocols.events import LocalEvent
 from fipa_negotiation.protocols.questions import Answer
-from fipa_negotiation.protocols.setup import Setup
-from fipa_negotiation.protocols.vocabulary import Cancel
+from fipa_negotiation.protocols.vocabulary import Authorise, Cancel, LocalEvent
+from fipa_negotiation.runtime import recovery
+from fipa_negotiation.runtime.archive import Archive
+from fipa_negotiation.runtime.cards import Kind, negotiation_id
+from fipa_negotiation.runtime.case import Case, bounds_of
 from fipa_negotiation.runtime.clerk import Clerk
 from fipa_negotiation.runtime.config import AgentConfig
-from fipa_negotiation.runtime.outbox import Outbox
-from fipa_negotiation.runtime.peers import Peers
+from fipa_negotiation.runtime.outbox import Outbox, Output
+from fipa_negotiation.runtime.profiles import Instruction, answer_case, open_case
+from fipa_negotiation.runtime.reception import Reception
 from fipa_negotiation.runtime.refusals import Refusals, Throttle
-from fipa_negotiation.runtime.request import walk_away_price
-from fipa_negotiation.signing.keys import PublicKey
+from fipa_negotiation.runtime.register import Register
+from fipa_negotiation.runtime.strays import Strays
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Journal
-from fipa_negotiation.wire import VERSION, Json
+from fipa_negotiation.wire import VERSION, digest, printable
 
-MAX_OPEN_PER_PEER = 2000
+logger = logging.getLogger("fipa_negotiation")
+
 ABORTS_PER_HOUR = 30
 
 # What finishes old business, and so is taken under the pinned token whatever has expired since.
@@ -40,52 +44,90 @@ _SETTLING = ("receipt", "status", "withdraw", "not-understood", "failure", "deci
 
 class Node:
     def __init__(self, config: AgentConfig, journal: Journal, now: float) -> None:
-        self._config, self._profile, self._journal = config, config.profile, journal
+        self.config, self._journal, self._archive = config, journal, Archive(journal)
         self.outbox = Outbox(journal, config.key, config.mandate.chain)
+        self.register = Register(self.outbox, config.subscribers)
+        self.reception = Reception(config, self.outbox, self._archive)
+        self.strays = Strays(self.outbox, self.register)
         self.clerks: dict[str, Clerk] = {}
-        self.touched: set[str] = set()
+        self.touched: dict[str, None] = {}
         """The conversations whose `wake_at` may have changed."""
-        self._peers, self._refusals = Peers(config.trust), Refusals(self.outbox)
+        self.accepting = True
+        """While it is not, openings are left unanswered. Their senders resend them to the next process."""
+        self._peers, self._refusals = self.reception.peers, Refusals(self.outbox)
         self._greeting: dict[str, Clerk] = {}
-        self._open_by_peer: dict[str, int] = {}
-        self._hellos, self._aborts = Throttle(50, 5), Throttle(ABORTS_PER_HOUR, ABORTS_PER_HOUR / 3600)
-        self._disputes = Throttle(1, 0)
-        data = {"v": VERSION, "name": self._profile.name, "tokens": list(config.mandate.chain.tokens)}
-        self.outbox.record(Draft("start", now, data=data | {"ontology": self._profile.ontology.describe()}))
+        self._open_by_peer: Counter[str] = Counter()
+        self._aborts = Throttle(ABORTS_PER_HOUR, ABORTS_PER_HOUR / 3600)
+        self.reception.file_revocations(config.revocations)
+        self._introduce(now)
+        for conversation in journal.open_conversations():
+            self._recover(conversation, now)
+        if self.outbox.revocations:
+            self.reception.announce(now)
+        self.reconnected(now)
 
-    def setup(self, conversation: str, protocol: str, *, initiator: bool) -> Setup:
-        profile, mandate, method = self._profile, self._config.mandate, METHODS[protocol][not initiator]
-        if method and method not in profile.strategies:
-            raise CheckError("unsupported-protocol", f"{self._config.jid} has no strategy for {protocol}")
-        return Setup(
-            conversation=conversation,
-            protocol=protocol,
-            me=self._config.jid,
-            role=profile.role,
-            rules=profile.rules,
-            scope=mandate.chain.links[-1].terms,
-            bounds=tuple(bounds for bounds in mandate.bounds if bounds),
-            strategy=profile.strategies[method].name if method else "",
-            context=profile.context,
-        )
+    def take(self) -> Output:
+        output = self.outbox.take()
+        output.frames = [sealed for frame in output.frames if (sealed := self.reception.seal(frame))]
+        return output
 
-    def open(self, setup: Setup, now: float) -> None:
-        if setup.protocol == "vickrey":
-            preferences, place = self._profile.preferences.in_context(setup.context), Place(steps=("request",))
-            setup = replace(setup, walk_away=walk_away_price(setup.request, self._profile.ontology, preferences, place))
-        clerk = self._clerk(setup, now)
-        self.clerks[setup.conversation] = self._greeting[setup.conversation] = clerk
-        clerk.begin(now)
-        known = {peer: self._peers.current(peer, now) for peer in setup.counterparties}
-        self._run(clerk, now, lambda: clerk.greet(known, now))
+    def reconfigure(self, config: AgentConfig, now: float) -> None:
+        """Take a renewed token, revocation lists and profiles. The caller has checked that the keys are the same."""
+        told = self.outbox.chain.id, self.outbox.revocations
+        self.reception.file_revocations(config.revocations)
+        self.config = self.reception.config = config
+        self.outbox.chain = config.mandate.chain
+        self._introduce(now)
+        if told != (self.outbox.chain.id, self.outbox.revocations):
+            self.reception.announce(now)
+            self.reception.remind(now)
+
+    def reconnected(self, now: float) -> None:
+        """Messages may have been lost in both directions, so have both sides resend now."""
+        for peer in dict.fromkeys(peer for clerk in self.clerks.values() for peer in clerk.conversation.channels):
+            self.outbox.hello(peer, now, resume=True)
+        self._hurry(None, now)
+
+    def open(self, instruction: Instruction, key: str | None, now: float) -> str:
+        """Open a conversation, unless one was opened with this idempotency key. Return its name."""
+        asked = digest(json.dumps(asdict(instruction), sort_keys=True, default=str)) if key else ""
+        if key and (card := self._journal.get(Kind.REQUEST, digest(key))):
+            if card.body["asked"] != asked:
+                cause = f"the key {brief(key)} was used for another request"
+                raise InputError("key-reused", cause, "Repeat that request exactly, or use a new key.")
+            return str(card.body["conversation"])
+        case = open_case(self.config, instruction, f"{self.config.jid}/{self.config.world.draw()}", now)
+        clerk = self._clerk(case)
+        clerk.begin(printable(str(instruction.reference)) if instruction.reference else None, now)
+        if key:
+            self._journal.put(Kind.REQUEST, digest(key), {"asked": asked, "conversation": case.id})
+        self._adopt(clerk, now)
+        return case.id
 
     def command(self, conversation: str, event: LocalEvent, now: float) -> None:
         """Raises `CheckError` if the conversation is not open, or its table does not allow this."""
         if (clerk := self.clerks.get(conversation)) is None:
             raise CheckError("unknown-conversation", f"no open conversation is called {brief(conversation)}")
-        clerk.catch_up(now)
-        clerk.event(event, now)
-        self._run(clerk, now, lambda: None)
+        refusals = []
+
+        def step() -> None:
+            try:
+                clerk.event(event, now)
+            except CheckError as error:
+                if error.code == "too-large":
+                    raise
+                refusals.append(error)
+
+        self._run(clerk, now, step)
+        if refusals:
+            raise refusals[0]
+
+    def authorise(self, clerk: Clerk, mandate: Mandate, now: float) -> None:
+        self._archive.keep_mandate(mandate)
+        if mandate is not self.config.mandate:
+            clerk.present(mandate.chain, now)
+        clerk.case.mandate = mandate
+        clerk.event(Authorise(mandate.chain, bounds_of(mandate, clerk.case.translation)), now)
 
     def answer(self, conversation: str, number: int, answer: Answer, now: float) -> None:
         if clerk := self.clerks.get(conversation):
@@ -103,23 +145,20 @@ class Node:
         """The server could not deliver to a peer. That is not authenticated, so it only cuts a wait for a hello."""
         self._tell_waiting(peer, now, lambda clerk: clerk.give_up(peer, f"cannot be reached ({brief(condition)})", now))
 
-    def tell_abort(self, query: Envelope, transaction: str, decision: str, now: float) -> None:
-        frame = self.outbox.reply(query, Status(transaction, decision), now, ack=0)
-        self.outbox.record(Draft("control", now, query.conversation, frame.jws))
-
-    def note_exception(self, conversation: str, code: str, cause: str, detail: str, now: float) -> None:
+    def note_exception(self, conversation: str | None, code: str, cause: str, detail: str, now: float) -> None:
         private = {"detail": detail} if detail else None
         self.outbox.record(Draft("exception", now, conversation, data={"code": code, "cause": cause}, private=private))
 
-    def admit(self, body: str) -> Message | None:
-        """Pass a message through the gate ahead of `receive`, if it needs nothing that may be queued before it."""
+    def admit(self, body: str) -> Message | CheckError | None:
+        """Pass a message through the gate ahead of `receive`. `None` if it may need a hello that is queued before it."""
         try:
-            return gate.admit(body, self._config.jid, self._peers.known, None)
-        except CheckError:
-            return None
+            return self.reception.admit(body, hellos=False)
+        except CheckError as error:
+            return None if error.code == "unknown-token" else error
 
-    def receive(self, arrival: str | Message, claimed_sender: str, now: float) -> None:
-        message = arrival if isinstance(arrival, Message) else self._through_gate(arrival, claimed_sender, now)
+    def receive(self, body: str, address: str, now: float, admitted: Message | CheckError | None = None) -> None:
+        """`address` is the sender as the server gives it, which proves nothing."""
+        message = admitted if isinstance(admitted, Message) else self._through_gate(body, address, admitted, now)
         if message is None:
             return
         envelope = message.envelope
@@ -127,150 +166,159 @@ class Node:
             self._run(clerk, now, lambda: self._continue(clerk, message, now))
             return
         try:
-            self._outside_conversation(message, now)
+            if self.strays.opens(message, now) and self.accepting:
+                self._respond(message, now)
         except CheckError as error:
             self._refusals.authentic(message, error, now, ack=envelope.seq)
 
-    def _through_gate(self, body: str, claimed_sender: str, now: float) -> Message | None:
+    def _introduce(self, now: float) -> None:
+        config, archive = self.config, self._archive
+        mappings = {p.mapping.digest: p.mapping for p in config.profiles if p.mapping}
+        ontologies = {profile.agreed.digest: profile.agreed for profile in config.profiles}
+        archive.keep_mandate(config.mandate)
+        for ontology in ontologies.values():
+            archive.keep_ontology(ontology)
+        for mapping in mappings.values():
+            archive.keep_mapping(mapping)
+        data = {
+            "v": VERSION,
+            "name": config.name,
+            "tokens": list(config.mandate.chain.tokens),
+            "ontologies": [ontology.describe() for ontology in ontologies.values()],
+        }
+        if mappings:
+            data["mappings"] = [{"name": m.name, "version": m.version, "hash": m.digest} for m in mappings.values()]
+        private = {"mappings": [mapping.describe() for mapping in mappings.values()]} if mappings else None
+        self.outbox.record(Draft("start", now, data=data, private=private))
+
+    def _recover(self, conversation: str, now: float) -> None:
+        rows = self._journal.thread(conversation)
+        try:
+            clerk = self._clerk(recovery.rebuild(rows, self._archive, self.config))
+            clerk.resume()
+        except Exception as error:
+            if is_store_failure(error):
+                raise
+            logger.error("conversation %s cannot be resumed: %s", conversation, type(error).__name__)
+            cause = printable(f"it cannot be resumed from the journal ({type(error).__name__}: {error})")
+            self.register.interrupt(conversation, cause, recovery.last_transaction(rows), now)
+            return
+        old, new = clerk.case.mandate.chain, self.config.mandate.chain
+        if old.approver_key != new.approver_key and clerk.conversation.party.commit.busy:
+            cause = f"a commit is under way in {negotiation_id(conversation)}, and the token names another approver"
+            raise InputError("wrong-key", cause, "Start with the earlier token and approver until it is settled.")
+        if (old.key, old.approver_key) != (new.key, new.approver_key):  # Nothing could be signed under the old token.
+            self.authorise(clerk, self.config.mandate, now)
+        self._adopt(clerk, now)
+
+    def _clerk(self, case: Case) -> Clerk:
+        return Clerk(case, self.outbox, self._refusals, self.register, self.reception.check_confidential)
+
+    def _adopt(self, clerk: Clerk, now: float) -> None:
+        name, party = clerk.case.id, clerk.conversation.party
+        self.clerks[name] = clerk
+        if party.side == "responder":
+            self._open_by_peer[initiator_of(name)] += 1
+        if party.links or party.result:
+            self._run(clerk, now, lambda: None)
+        else:
+            self._greeting[name] = clerk
+            known = {peer: self._peers.greeted(peer, now) for peer in party.setup.counterparties}
+            self._run(clerk, now, lambda: clerk.greet(known, now))
+
+    def _hurry(self, peer: str | None, now: float) -> None:
+        for name, clerk in self.clerks.items():
+            if clerk.hurry(peer, now):
+                self.touched[name] = None
+
+    def _through_gate(self, body: str, address: str, refusal: CheckError | None, now: float) -> Message | None:
         """Hellos and refusals end here."""
         try:
-            message = gate.admit(body, self._config.jid, self._peers.known, partial(self._config.trust.check, now=now))
+            if refusal:
+                raise refusal
+            message = self.reception.admit(body, hellos=True)
             if message.envelope.performative != Hello.performative:
                 return message
-            self._greet(message, now)
+            if self.reception.greet(message, address, now, partial(self._hurry, now=now)):
+                peer = message.envelope.sender
+                if chain := self._peers.current(peer, now):
+                    self._tell_waiting(peer, now, lambda clerk: clerk.arrived(chain, now))
         except CheckError as error:
-            self._refusals.unauthenticated(body, claimed_sender, error, now)
+            self._refusals.unauthenticated(body, sender := address.partition("/")[0], error, now)
             for clerk in self._greeting.values():
-                if claimed_sender in clerk.awaited:
-                    clerk.hints[claimed_sender] = f"sent a message that we refused: [{error.code}] {error.cause}"
+                if sender in clerk.awaited:
+                    clerk.hints[sender] = f"sent a message that we refused: [{error.code}] {error.cause}"
         return None
-
-    def _greet(self, hello: Message, now: float) -> None:
-        peer, news = hello.envelope.sender, self._peers.greet(hello, now)
-        if news:
-            self.outbox.record(Draft("hello", now, jws=hello.jws))
-        if hello.envelope.in_reply_to is None and self._hellos.allow(peer, now):
-            frame = self.outbox.hello(peer, now, hello.id)
-            if news:
-                self.outbox.record(Draft("hello", now, jws=frame.jws))
-        if chain := self._peers.current(peer, now):
-            self._tell_waiting(peer, now, lambda clerk: clerk.arrived(chain, now))
 
     def _tell_waiting(self, peer: str, now: float, tell: Callable[[Clerk], None]) -> None:
         for clerk in [clerk for clerk in self._greeting.values() if peer in clerk.awaited]:
             self._run(clerk, now, partial(tell, clerk))
 
     def _continue(self, clerk: Clerk, message: Message, now: float) -> None:
-        channel = clerk.conversation.channels.get(message.envelope.sender)
+        envelope, party = message.envelope, clerk.conversation.party
+        channel = clerk.conversation.channels.get(envelope.sender)
         try:
             if channel is None:
                 raise CheckError("not-invited", "the sender is not a party to this conversation")
-            self._check_token(message, clerk.conversation, channel, now)
-            if step_of(message.envelope) == "prepare" and self._aborts.left(channel.peer, now) < 1:
+            if not channel.has_received(message):
+                self._check_token(message, clerk.case, channel.token, now)
+            if step_of(envelope) == "prepare" and self._aborts.left(channel.peer, now) < 1:
                 clerk.event(Cancel("too-many-aborts"), now)
             clerk.receive(message, channel, now)
+            if envelope.performative == Status.performative and party.side == "initiator":
+                on_its_way = any(step_of(frame.envelope) == "decision" for frame in channel.unacked)
+                if not on_its_way and not party.commit.undecided(str(envelope.content.get("transaction"))):
+                    self.strays.take_query(envelope, now, lost=False)
         except CheckError as error:
             if error.code == "too-large":  # Ours, not theirs.
                 raise
             self._refusals.authentic(message, error, now, ack=len(channel.received) if channel else 0)
 
-    def _check_token(self, message: Message, conversation: Conversation, channel: Channel | None, now: float) -> None:
-        chain, envelope = message.chain, message.envelope
+    def _check_token(self, message: Message, case: Case, pinned: Chain | None, now: float) -> None:
+        chain = message.chain
         fault = self._peers.fault(chain, now)
-        if channel and channel.token is chain:
-            if fault and step_of(envelope) not in _SETTLING:
+        if pinned and pinned.id == chain.id:
+            if fault and step_of(message.envelope) not in _SETTLING:
                 raise fault
             return
         if fault:
             raise fault
-        if chain is not self._peers.current(chain.agent, now):
+        if pinned is None and ((current := self._peers.current(chain.agent, now)) is None or current.id != chain.id):
             raise CheckError("token-replaced", "a later hello has replaced this token")
-        if channel and channel.token.principal_key != chain.principal_key:
+        if pinned and pinned.principal_key != chain.principal_key:
             raise CheckError("untrusted", "the sender has changed its principal within a conversation")
-        chain.check_covers(conversation.ontology, conversation.id)
-
-    def _outside_conversation(self, message: Message, now: float) -> None:
-        envelope = message.envelope
-        name = envelope.conversation or ""
-        if not envelope.seq:
-            if envelope.performative == Status.performative and initiator_of(name) == self._config.jid:
-                self._take_orphan(envelope, now)
-        elif (tombstone := self._journal.tombstone(name)) is not None:
-            self._catch_contrary_commit(message, tombstone, now)
-            raise _too_late(envelope, tombstone)
-        elif envelope.seq > 1 and envelope.performative == Withdraw.performative:
-            raise CheckError("stale", "it leaves a conversation whose opening was refused or lost")
-        elif envelope.seq > 1:
-            raise CheckError("unknown-conversation", "its conversation has not been opened")
-        else:
-            self._respond(message, now)
-
-    def _catch_contrary_commit(self, message: Message, tombstone: Json, now: float) -> None:
-        """A commit of what was aborted still stands, but with its conversation gone only a person can apply it."""
-        envelope, code = message.envelope, "conflicting-decisions"
-        transaction, decision = (str(envelope.content.get(key)) for key in ("transaction", "decision"))
-        decider = tombstone.get("aborted", {}).get(transaction)
-        if decider is None or step_of(envelope) != "decision":
-            return
-        commit = check_decision(decision, PublicKey.from_jwk(decider), transaction).commit
-        if commit and self._disputes.allow(transaction, now):
-            proof: Json = {
-                "code": code,
-                "cause": f"{envelope.sender} signed both a commit and an abort; the commit stands",
-            }
-            self.outbox.record(
-                Draft("misconduct", now, envelope.conversation, data=proof | {"evidence": [message.jws]})
-            )
-            self.outbox.record(Draft("review", now, envelope.conversation, private=proof))
-
-    def _take_orphan(self, query: Envelope, now: float) -> None:
-        status = read_content(query.performative, query.content, None)
-        if not isinstance(status, Status) or not status.transaction.startswith(f"{query.conversation}/"):
-            raise CheckError("wrong-transaction", "the transaction is not of this conversation")
-        if self._hellos.allow(query.sender, now):
-            self.outbox.output.orphans.append((query, status.transaction))
+        self.reception.check_confidential(chain)
+        chain.check_covers(case.conversation.ontology, case.id)
 
     def _respond(self, message: Message, now: float) -> None:
-        envelope, ontology = message.envelope, self._profile.ontology
-        name, peer = envelope.conversation or "", envelope.sender
-        agenda = envelope.content.get("agenda")
-        if initiator_of(name) != peer or peer == self._config.jid or envelope.ack:
+        envelope, peer, most = message.envelope, message.envelope.sender, self.config.max_open_per_peer
+        if initiator_of(envelope.conversation or "") != peer or peer == self.config.jid or envelope.ack:
             raise CheckError("illegal-move", "only its initiator opens a conversation, with 'ack' 0")
         if envelope.protocol not in METHODS:
             raise CheckError("unsupported-protocol", "the protocol is not known", f"Use: {', '.join(METHODS)}.")
-        if envelope.ontology != ontology.reference or (
-            isinstance(agenda, dict) and agenda.get("ontology") != ontology.digest
-        ):
-            cause = f"the ontology is not {ontology.reference} with hash {ontology.digest}"
-            raise CheckError("unknown-ontology", cause, "Give both agents the same ontology file.")
-        if self._open_by_peer.get(peer, 0) >= MAX_OPEN_PER_PEER:
-            raise CheckError("too-many-conversations", f"{MAX_OPEN_PER_PEER} are open already", "Finish some first.")
+        if self._open_by_peer[peer] >= most:
+            raise CheckError("too-many-conversations", f"{most} are open already", "Finish some first.")
         if self._aborts.left(peer, now) < 1:
             raise CheckError("too-many-aborts", "too many commits with the sender have aborted", "Try later.")
-        clerk = self._clerk(self.setup(name, envelope.protocol, initiator=False), now)
-        self._check_token(message, clerk.conversation, None, now)
+        clerk = self._clerk(answer_case(self.config, envelope, now))
+        self._check_token(message, clerk.case, None, now)
         clerk.open_with(message, now)
-        self.clerks[name] = clerk
-        self._open_by_peer[peer] = self._open_by_peer.get(peer, 0) + 1
-        self._run(clerk, now, lambda: None)
-
-    def _clerk(self, setup: Setup, now: float) -> Clerk:
-        chain, ontology = self._config.mandate.chain, self._profile.ontology
-        self._config.trust.check_in_force(chain, now)
-        chain.check_covers(ontology, setup.conversation)
-        preferences = self._profile.preferences.in_context(setup.context)
-        return Clerk(Conversation(setup, ontology, chain), preferences, self.outbox, self._refusals)
+        self._adopt(clerk, now)
 
     def _run(self, clerk: Clerk, now: float, step: Callable[[], None]) -> None:
-        name, party = clerk.conversation.id, clerk.conversation.party
+        name, party = clerk.case.id, clerk.conversation.party
         aborts = party.aborts
         try:
+            if clerk.case.mandate is not self.config.mandate and clerk.may_renew(self.config.mandate):
+                self.authorise(clerk, self.config.mandate, now)
             clerk.catch_up(now)
             step()
             clerk.tidy(now)
         except Exception as error:
+            if is_store_failure(error):
+                raise
             clerk.fail(error, now)
-        self.touched.add(name)
+        self.touched[name] = None
         if party.aborts > aborts and party.side == "responder":
             self._aborts.charge(initiator_of(name), now)
         if not clerk.awaited or clerk.closed:
@@ -279,11 +327,3 @@ class Node:
             del self.clerks[name]
             if party.side == "responder":
                 self._open_by_peer[initiator_of(name)] -= 1
-
-
-def _too_late(envelope: Envelope, tombstone: Json) -> CheckError:
-    if not tombstone:
-        return CheckError("interrupted", "its conversation was open when this agent last stopped")
-    if envelope.seq <= tombstone["received"].get(envelope.sender, 0):
-        return CheckError("replayed", f"move {envelope.seq} has been received before")
-    return CheckError("stale", "its conversation is closed")

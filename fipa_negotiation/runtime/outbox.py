@@ -1,32 +1,38 @@
 """What an agent has decided to do. None of it may happen before the journal entries behind it are durable."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from fipa_negotiation.acl.content import Content, Hello
-from fipa_negotiation.acl.message import Envelope, sign_envelope
+from fipa_negotiation.acl.message import Envelope, hello_envelope, sign_envelope
 from fipa_negotiation.authority.token import Chain
-from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.delivery import Frame
 from fipa_negotiation.protocols.vocabulary import Ask
+from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.result import Result
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Journal
-from fipa_negotiation.wire import VERSION, dump
+from fipa_negotiation.wire import VERSION, digest, dump
 
 CHECKPOINT_EVERY = 1000
+_HELLO_PAUSE = 0.5
 
 
 @dataclass
 class Output:
     frames: list[Frame] = field(default_factory=list)
-    asks: list[tuple[Conversation, Ask]] = field(default_factory=list)
+    asks: list[tuple[Case, Ask]] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
-    closed: list[Conversation] = field(default_factory=list)
-    orphans: list[tuple[Envelope, str]] = field(default_factory=list)
-    """Status queries, with their transactions, about conversations of ours that are no longer open."""
+    closed: list[Case] = field(default_factory=list)
+    queries: list[tuple[Envelope, str, bool]] = field(default_factory=list)
+    """Status queries for the approver to answer: each with its transaction, and whether we have lost track of it."""
+    releases: list[tuple[str, str, Callable[[float], None]]] = field(default_factory=list)
+    """Transactions of failed conversations to abort: each with the principal's override, and what to do after."""
     entries: list[Draft] = field(default_factory=list)
+    events: bool = False
+    """Something has been queued for a webhook."""
 
 
 class Outbox:
@@ -34,7 +40,12 @@ class Outbox:
         self.journal, self.chain, self._key = journal, chain, key
         self.output = Output()
         self._checkpoint = journal.count
-        self._hello = dump(Hello(chain.tokens))
+        self.revocations: str | None = None
+        """Our principal's newest list."""
+        self.told: set[str] = set()
+        """The counterparties that have answered a hello with our present token and list."""
+        self._last_hello: dict[str, str] = {}
+        self._reminded: dict[str, float] = {}
 
     def take(self) -> Output:
         output, self.output = self.output, Output()
@@ -61,20 +72,31 @@ class Outbox:
         self.output.frames.append(frame := self.sign(envelope))
         return frame
 
-    def hello(self, peer: str, now: float, in_reply_to: str | None = None) -> Frame:
-        me, token = self.chain.agent, self.chain.id
-        return self.send(
-            Envelope(
-                v=VERSION,
-                performative=Hello.performative,
-                sender=me,
-                receiver=peer,
-                in_reply_to=in_reply_to,
-                token=token,
-                time=now,
-                content=self._hello,
-            )
-        )
+    def hello(self, peer: str, now: float, *, in_reply_to: str | None = None, resume: bool = False) -> Frame:
+        hello = Hello(self.chain.tokens, None if peer in self.told else self.revocations, resume or None)
+        self.output.frames.append(frame := self.sign_hello(peer, hello, self.chain, now, in_reply_to))
+        if in_reply_to is None:
+            self._last_hello[peer] = digest(frame.jws)
+        return frame
+
+    def remind(self, peer: str, now: float) -> Frame | None:
+        """Say hello, unless another conversation has only just done so."""
+        if 0 <= now - self._reminded.get(peer, -_HELLO_PAUSE) < _HELLO_PAUSE and peer in self._last_hello:
+            return None
+        self._reminded[peer] = now
+        return self.hello(peer, now)
+
+    def answered(self, peer: str, hello: str) -> None:
+        if self._last_hello.get(peer) == hello:
+            del self._last_hello[peer]
+            self.told.add(peer)
+
+    def forget_told(self) -> None:
+        self.told.clear()
+        self._last_hello.clear()
+
+    def sign_hello(self, peer: str, hello: Hello, chain: Chain, now: float, in_reply_to: str | None = None) -> Frame:
+        return self.sign(hello_envelope(peer, hello, chain, now, in_reply_to))
 
     def reply(self, to: Envelope, content: Content, now: float, *, ack: int, in_reply_to: str | None = None) -> Frame:
         """Answer with a control message, whether or not the conversation is open."""

@@ -1,50 +1,71 @@
-"""The token chains that counterparties have presented and that we have verified."""
+"""Which token each counterparty has last presented, and whether it is still to be believed."""
+
+from dataclasses import dataclass
 
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.errors import CheckError
+from fipa_negotiation.runtime.archive import Archive
+from fipa_negotiation.runtime.cards import Kind, every
+from fipa_negotiation.store.journal import Journal
 
-_SKEW = 300  # A hello from the future would outrank every later one.
-_KEPT = 16  # Replaced chains stay known a while, for the commits that were prepared under them.
+MAX_SKEW = 300  # A hello from the future would outrank every later one.
+
+
+@dataclass(slots=True)
+class _Peer:
+    token: str
+    hello_time: float
+    heard: bool = False
+    """It has said hello since we started, so it knows our token too."""
 
 
 class Peers:
-    def __init__(self, trust: Trust) -> None:
-        self._trust = trust
-        self._by_id: dict[str, Chain] = {}
-        self._by_jid: dict[str, list[Chain]] = {}
-        self._hello_time: dict[str, float] = {}
+    def __init__(self, trust: Trust, journal: Journal, archive: Archive) -> None:
+        self._trust, self._journal, self._archive = trust, journal, archive
+        self._peers = {card.key: _Peer(**card.body) for card in every(journal.cards, Kind.PEER)}
 
-    def known(self, token: str) -> Chain | None:
-        return self._by_id.get(token)
+    def __contains__(self, jid: str) -> bool:
+        return jid in self._peers
+
+    def all(self) -> list[str]:
+        return list(self._peers)
+
+    def latest(self, jid: str) -> Chain | None:
+        peer = self._peers.get(jid)
+        return self._archive.chain(peer.token) if peer else None
 
     def current(self, jid: str, now: float) -> Chain | None:
-        chains = self._by_jid.get(jid)
-        return chains[-1] if chains and self.fault(chains[-1], now) is None else None
+        chain = self.latest(jid)
+        return chain if chain and self.fault(chain, now) is None else None
+
+    def greeted(self, jid: str, now: float) -> Chain | None:
+        """The chain with which a conversation can start at once."""
+        return self.current(jid, now) if jid in self._peers and self._peers[jid].heard else None
 
     def fault(self, chain: Chain, now: float) -> CheckError | None:
         try:
-            self._trust.check_in_force(chain, now)
+            self._trust.check(chain, now)
         except CheckError as error:
             return error
         return None
 
     def greet(self, hello: Message, now: float) -> bool:
         """Take the chain from a verified hello. True if it is news."""
-        chain = self._by_id.get(hello.chain.id, hello.chain)
+        chain, time = hello.chain, hello.envelope.time
         jid, held = chain.agent, self.current(chain.agent, now)
-        if hello.envelope.time > now + _SKEW:
-            raise CheckError("clock-skew", f"its hello is dated over {_SKEW} s ahead of our clock")
+        if time > now + MAX_SKEW:
+            raise CheckError("clock-skew", f"its hello is dated over {MAX_SKEW} s ahead of our clock")
         if held and held.principal_key != chain.principal_key:
             raise CheckError("untrusted", f"{jid} is already vouched for by {held.principal!r}")
-        if held and held is not chain and hello.envelope.time <= self._hello_time[jid]:
+        if held and chain.conversation and not held.conversation:  # An approval stands beside the agent's own token.
+            return self._archive.keep_chain(chain)
+        if held and held.id != chain.id and not held.conversation and time <= self._peers[jid].hello_time:
             raise CheckError("replayed", "a later hello has replaced this one")
-        self._hello_time[jid] = max(hello.envelope.time, self._hello_time.get(jid, 0))
-        if held is chain:
-            return False
-        chains = [*(other for other in self._by_jid.get(jid, ()) if other is not chain), chain]
-        for dropped in chains[:-_KEPT]:
-            del self._by_id[dropped.id]
-        self._by_id[chain.id], self._by_jid[jid] = chain, chains[-_KEPT:]
-        return True
+        before, time = self._peers.get(jid), max(time, self._peers[jid].hello_time if held else 0)
+        self._peers[jid] = _Peer(chain.id, time, heard=True)
+        if news := before is None or before.token != chain.id:
+            self._archive.keep_chain(chain)
+            self._journal.put(Kind.PEER, jid, {"token": chain.id, "hello_time": time})
+        return news

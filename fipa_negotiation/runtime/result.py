@@ -12,7 +12,10 @@ from fipa_negotiation.wire import Json
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    id: str
+    """Its name in the HTTP API and in commands."""
     conversation: str
+    reference: str | None
     protocol: str
     outcome: Outcome
     reason: str

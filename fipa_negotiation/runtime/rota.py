@@ -9,9 +9,10 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from functools import partial
 from weakref import WeakKeyDictionary
 
+from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.store import journal
 
 Turn = Generator[None, None, journal.Batch]
@@ -44,7 +45,7 @@ class Rota:
                     next(turn)
                     staying.append((turn, then))
                 except StopIteration as stop:
-                    if stop.value.entries:
+                    if not stop.value.empty:
                         writes.append((stop.value, then))
                     else:
                         loop.call_soon(then, None)
@@ -52,22 +53,18 @@ class Rota:
                     loop.call_soon(then, error)
             group = staying
         if writes:
-            self._thread.submit(_write, writes, loop)
+            batches, thens = zip(*writes, strict=True)
+            loop.run_in_executor(self._thread, journal.write, batches).add_done_callback(partial(_tell, thens))
 
 
-def _write(writes: list[tuple[journal.Batch, Then]], loop: asyncio.AbstractEventLoop) -> None:
+def _tell(thens: Sequence[Then], written: "asyncio.Future[list[NegotiationError | None]]") -> None:
     errors: Sequence[Exception | None]
     try:
-        errors = journal.write([batch for batch, _ in writes])
+        errors = written.result()
     except Exception as error:
-        errors = [error] * len(writes)
-
-    def tell() -> None:
-        for (_, then), error in zip(writes, errors, strict=True):
-            loop.call_soon(then, error)
-
-    with suppress(RuntimeError):  # The loop was closed with agents still running.
-        loop.call_soon_threadsafe(tell)
+        errors = [error] * len(thens)
+    for then, failure in zip(thens, errors, strict=True):
+        written.get_loop().call_soon(then, failure)
 
 
 _ROTAS: WeakKeyDictionary[asyncio.AbstractEventLoop, Rota] = WeakKeyDictionary()

@@ -1,6 +1,7 @@
 """Stands between one conversation and its strategy: shows it the situation, and reads its answer."""
 
 import math
+import operator
 from decimal import Decimal
 from random import Random
 from types import MappingProxyType
@@ -12,38 +13,42 @@ from fipa_negotiation.preferences import strategy
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, RankBids, TakeTurn
-from fipa_negotiation.protocols.setup import Setup
-from fipa_negotiation.runtime.config import Profile
+from fipa_negotiation.runtime.case import Case
+from fipa_negotiation.runtime.config import Plugin
+from fipa_negotiation.runtime.interpreter import Interpreter
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.wire import printable
 
 _ANSWERS: dict[type, dict[type, Any]] = {
-    TakeTurn: {
+    strategy.Turn: {
         strategy.Offer: "offer",
         strategy.Accept: "accept",
         strategy.Reject: "reject",
         strategy.Withdraw: "withdraw",
     },
-    MakeBid: {strategy.Offer: "offer", strategy.Withdraw: "withdraw"},
-    RankBids: {strategy.Ranking: "rank"},
+    strategy.Call: {strategy.Offer: "offer", strategy.Withdraw: "withdraw"},
+    strategy.Bids: {strategy.Ranking: "rank"},
 }
 
 
 class Strategist:
-    def __init__(self, profile: Profile, setup: Setup) -> None:
+    def __init__(self, case: Case) -> None:
+        profile, setup = case.profile, case.conversation.setup
         self._method = METHODS[setup.protocol][not setup.counterparties] or ""
-        self.plugin = profile.strategies[self._method]
-        self._setup, self._ontology, self._timeout = setup, profile.ontology, profile.plugin_timeout
-        self._preferences = profile.preferences.in_context(setup.context)
-        self._rng = Random(None if profile.seed is None else f"{profile.seed}/{profile.name}")
+        self.plugin = profile.strategies[self._method] if profile else Plugin(setup.strategy, _unconfigured, True)
+        self._setup, self._preferences, self._timeout = setup, case.preferences, profile.plugin_timeout if profile else 0
+        self._ontology = profile.ontology if profile else case.conversation.ontology
+        self._interpreter = Interpreter(case.translation) if case.translation else None
+        self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
         self._instance: Any = None
-        self._room: tuple[Ranges, Space] | None = None
+        self._room: tuple[tuple[object, ...], Ranges, Space] | None = None
 
     def choose_now(self, question: ForStrategy) -> Chosen:
         """For a built-in strategy."""
         try:
             self._instance = self._instance or self.plugin.make()
-            return self._read(question, getattr(self._instance, self._method)(self._show(question)))
+            situation = self._show(question)
+            return self._read(situation, getattr(self._instance, self._method)(situation))
         except Exception as error:
             return _failure(error)
 
@@ -51,13 +56,20 @@ class Strategist:
         try:
             if self._instance is None:
                 self._instance = await guarded(self.plugin.make, timeout=self._timeout)
-            method = getattr(self._instance, self._method)
-            return self._read(question, await guarded(method, self._show(question), timeout=self._timeout))
+            method, situation = getattr(self._instance, self._method), self._show(question)
+            return self._read(situation, await guarded(method, situation, timeout=self._timeout))
         except Exception as error:
             return _failure(error)
 
     def _show(self, question: ForStrategy) -> strategy.Situation:
-        bounds, space = self._room = self._room or self._make_room(question)
+        # A review or a renewed token changes the room.
+        walls = question.limits, question.request, question.their_limits if isinstance(question, TakeTurn) else None
+        if self._room is None or any(map(operator.is_not, walls, self._room[0])):
+            self._room = walls, *self._make_room(question)
+        _, bounds, space = self._room
+        acceptable = isinstance(question, TakeTurn) and _acceptable(question)
+        if self._interpreter:
+            question = self._interpreter.question(question)
         common: dict[str, Any] = {
             "me": self._setup.me,
             "ontology": self._ontology,
@@ -72,7 +84,7 @@ class Strategist:
                 **common,
                 space=space,
                 offer=offer,
-                acceptable=offer is not None and not question.limits.out_of_bounds(offer),
+                acceptable=acceptable,
                 history=tuple(question.history),
                 round=question.round,
                 time=question.time,
@@ -89,39 +101,41 @@ class Strategist:
 
     def _make_room(self, question: ForStrategy) -> tuple[Ranges, Space]:
         request, initiator = question.request, bool(self._setup.counterparties)
-        bounds = MappingProxyType(question.limits.ranges(request if initiator else {}))
-        own = intersect(bounds, pinned(request))
+        inward = self._interpreter.translation.inward_ranges if self._interpreter else MappingProxyType
+        own = intersect(bounds := question.limits.ranges(request if initiator else {}), pinned(request))
         if isinstance(question, TakeTurn):
             # An offer beyond the other side's visible authority can only be refused or deferred.
             shared = intersect(own, question.their_limits.ranges({} if initiator else request))
-            space = Space(self._ontology, self._preferences, shared)
+            space = Space(self._ontology, self._preferences, inward(shared))
             if not space.empty and space.best >= self._preferences.reservation:
-                return bounds, space
-        return bounds, Space(self._ontology, self._preferences, own)
+                return inward(bounds), space
+        return inward(bounds), Space(self._ontology, self._preferences, inward(own))
 
-    def _read(self, question: ForStrategy, choice: Any) -> Chosen:
-        answers = _ANSWERS[type(question)]
+    def _read(self, situation: strategy.Situation, choice: Any) -> Chosen:
+        answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
-        offer = question.offer if isinstance(question, TakeTurn) else None
-        terms = self._complete(question, choice) if act == "offer" else None
+        offer = situation.offer if isinstance(situation, strategy.Turn) else None
+        terms = self._complete(situation, choice) if act == "offer" else None
         judged = terms or offer
         threshold = None if choice.threshold is None else float(choice.threshold)
-        return Chosen(
+        chosen = Chosen(
             act,
             terms,
             self._reasons(choice, offer, terms) if offer and act in ("offer", "reject") else (),
-            _ranking(question, choice) if isinstance(question, RankBids) else (),
+            _ranking(situation, choice) if isinstance(situation, strategy.Bids) else (),
             self._preferences.utility(judged) if judged and self._preferences.scores else None,
             threshold if threshold is not None and math.isfinite(threshold) else None,
             choice.rationale if self.plugin.built_in else printable(str(choice.rationale)),
         )
+        return self._interpreter.answer(chosen) if self._interpreter else chosen
 
-    def _complete(self, question: ForStrategy, offer: strategy.Offer) -> Terms:
-        if self.plugin.built_in and isinstance(question, TakeTurn):
+    def _complete(self, situation: strategy.Situation, offer: strategy.Offer) -> Terms:
+        if self.plugin.built_in and isinstance(situation, strategy.Turn):
             return cast(Terms, offer.terms)  # Straight from the space, so whole and on the grid.
         try:
-            terms = self._ontology.with_defaults({**question.request, **self._ontology.parse(offer.terms)})
+            fixed = self._interpreter.translation.own_fixed if self._interpreter else {}
+            terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offer.terms)})
         except NegotiationError as error:
             raise PluginError(f"made an invalid offer: {error.cause}. {error.fix}") from None
         if missing := self._ontology.missing(terms):
@@ -141,9 +155,17 @@ class Strategist:
         return tuple(Reason(reason.term, reason.direction) for reason in reasons)
 
 
-def _ranking(question: RankBids, choice: strategy.Ranking) -> tuple[str, ...]:
+def _acceptable(turn: TakeTurn) -> bool:
+    return turn.offer is not None and not turn.blocked and not turn.limits.out_of_bounds(turn.offer)
+
+
+def _unconfigured() -> None:
+    raise PluginError("is gone: no profile of the agent fits this conversation any more")
+
+
+def _ranking(bids: strategy.Bids, choice: strategy.Ranking) -> tuple[str, ...]:
     bidders = tuple(choice.bidders)
-    if len(set(bidders)) < len(bidders) or not set(bidders) <= {bid.bidder for bid in question.bids}:
+    if len(set(bidders)) < len(bidders) or not set(bidders) <= {bid.bidder for bid in bids.bids}:
         raise PluginError("ranked a bidder twice, or one whose bid it was not shown")
     return bidders
 

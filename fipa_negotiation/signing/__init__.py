@@ -1,1 +1,1 @@
-"""Ed25519 keys and compact JWS."""
+"""Keys, compact JWS and sealed boxes."""

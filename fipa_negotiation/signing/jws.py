@@ -19,6 +19,8 @@ class Typ(StrEnum):
     APPROVAL = "fipa-approval+jwt"
     VOTE = "fipa-vote+jwt"
     DECISION = "fipa-decision+jwt"
+    OVERRIDE = "fipa-override+jwt"
+    APPROVER_REQUEST = "fipa-approver-request+jwt"
     CHECKPOINT = "fipa-checkpoint+jwt"
     SEAL = "fipa-seal+jwt"
 

@@ -33,9 +33,15 @@ def from_base64(text: str) -> bytes:
     raise CheckError("malformed", "a part is not canonical base64url", "Encode it without padding.")
 
 
-def _member(jwk: object, name: str) -> bytes:
-    if not isinstance(jwk, dict) or (jwk.get("kty"), jwk.get("crv")) != ("OKP", "Ed25519"):
-        raise ValueError('a key is a JSON Web Key with "kty": "OKP" and "crv": "Ed25519"')
+def thumbprint(raw: bytes, curve: str) -> str:
+    """As in RFC 7638."""
+    members = f'{{"crv":"{curve}","kty":"OKP","x":"{to_base64(raw)}"}}'
+    return to_base64(hashlib.sha256(members.encode()).digest())
+
+
+def read_member(jwk: object, name: str, curve: str = "Ed25519") -> bytes:
+    if not isinstance(jwk, dict) or (jwk.get("kty"), jwk.get("crv")) != ("OKP", curve):
+        raise ValueError(f'the key must be a JSON Web Key with "kty": "OKP" and "crv": "{curve}"')
     try:
         data = from_base64(jwk[name]) if isinstance(jwk.get(name), str) else b""
     except CheckError:
@@ -51,16 +57,14 @@ class PublicKey:
 
     @classmethod
     def from_jwk(cls, jwk: object) -> Self:
-        return cls(_member(jwk, "x"))
+        return cls(read_member(jwk, "x"))
 
     def to_jwk(self) -> Json:
         return {"kty": "OKP", "crv": "Ed25519", "x": to_base64(self.raw)}
 
     @property
     def fingerprint(self) -> str:
-        """The RFC 7638 thumbprint."""
-        members = f'{{"crv":"Ed25519","kty":"OKP","x":"{to_base64(self.raw)}"}}'
-        return to_base64(hashlib.sha256(members.encode()).digest())
+        return thumbprint(self.raw, "Ed25519")
 
     def signed(self, data: bytes, signature: bytes) -> bool:
         if len(signature) != bindings.crypto_sign_BYTES:
@@ -83,7 +87,7 @@ class PrivateKey:
 
     @classmethod
     def from_jwk(cls, jwk: object) -> Self:
-        key = cls(SigningKey(_member(jwk, "d")))
+        key = cls(SigningKey(read_member(jwk, "d")))
         if key.public != PublicKey.from_jwk(jwk):
             raise ValueError("the key's 'x' is not the public half of its 'd'")
         return key

@@ -6,20 +6,22 @@ from typing import Any
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
-from fipa_negotiation.acl.message import LANGUAGE, Hints, metadata
+from fipa_negotiation.acl.message import BOX_LANGUAGE, LANGUAGE, Hints, metadata
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.delivery import Frame
-from fipa_negotiation.runtime.actor import Actor
+from fipa_negotiation.runtime.host import Host
 from fipa_negotiation.signing.keys import from_base64
 
 _MESSAGE, _BODY, _ERROR = (f"{{jabber:client}}{tag}" for tag in ("message", "body", "error"))
 _VALUES = "{jabber:x:data}x/{jabber:x:data}field/{jabber:x:data}value"
 _ID = "fipa-negotiation"
+_BOX_HINTS = (("language", BOX_LANGUAGE),)
 
 
 def write_stanza(frame: Frame, sender: str) -> str:
-    head, tail = _wrapping(sender, frame.envelope.receiver, metadata(frame.envelope))
-    return f"{head}{frame.jws}{tail}"
+    hints = _BOX_HINTS if frame.box else metadata(frame.envelope)
+    head, tail = _wrapping(sender, frame.address or frame.envelope.receiver, hints)
+    return f"{head}{frame.box or frame.jws}{tail}"
 
 
 @lru_cache(maxsize=4096)
@@ -54,9 +56,9 @@ class XmppTransport:
     signature. The husk still passes through slixmpp, so that stream management counts it.
     """
 
-    def __init__(self, client: Any, attach: Callable[["XmppTransport"], Actor]) -> None:
+    def __init__(self, client: Any, attach: Callable[["XmppTransport"], Host]) -> None:
         self._client = client
-        self._actor = attach(self)
+        self.host = attach(self)
         self._their_filter, client.incoming_filter = client.incoming_filter, self._take
         self._husk: Element | None = None
         client.add_filter("in", self._drop_husk)
@@ -79,11 +81,11 @@ class XmppTransport:
         return None if stanza.xml is self._husk else stanza
 
     def _hand_over(self, xml: Element) -> bool:
-        sender, body = xml.get("from", "").partition("/")[0], (xml.findtext(_BODY) or "").strip()
+        sender, body = xml.get("from", ""), (xml.findtext(_BODY) or "").strip()
         if xml.get("type") == "error":
             if ours := xml.get("id") == _ID:
                 condition = xml.find(f"{_ERROR}/*")
-                self._actor.bounced(sender, "error" if condition is None else condition.tag.rpartition("}")[2])
+                self.host.bounced(sender.partition("/")[0], "error" if condition is None else condition.tag.rpartition("}")[2])
         elif ours := _is_ours(body, xml):
-            self._actor.receive(body, sender)
+            self.host.receive(body, sender)
         return ours

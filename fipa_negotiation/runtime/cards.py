@@ -1,0 +1,58 @@
+"""The cards that an agent keeps beside its journal, and how other processes read them.
+
+A card is written in the same commit as the entries that it follows from, so the two never differ.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
+
+from fipa_negotiation.store.entry import read_line
+from fipa_negotiation.store.journal import Card, Row
+from fipa_negotiation.wire import Json, canonical_digest, digest
+
+_PAGE = 500
+
+
+class Kind(StrEnum):
+    NEGOTIATION = "negotiation"
+    """By `negotiation_id`. Pending until it has ended."""
+    REVIEW = "review"
+    """Pending until it is ruled on or overtaken."""
+    EVENT = "event"
+    """Dropped once its webhook has taken it."""
+    REQUEST = "request"
+    """By the hash of an idempotency key."""
+    ANSWER = "answer"
+    """What became of an order."""
+    CHAIN = "chain"
+    MANDATE = "mandate"
+    PEER = "peer"
+    ONTOLOGY = "ontology"
+    MAPPING = "mapping"
+    REVOCATIONS = "revocations"
+
+
+def negotiation_id(conversation: str) -> str:
+    """A name for URLs and command lines. Every party has the same one."""
+    return digest(conversation)[:32]
+
+
+def every(page: Callable[..., list[Card]], kind: Kind, *, pending: bool | None = None) -> Iterator[Card]:
+    """`page` is the `cards` method of a journal, or that of a store with its party."""
+    after = 0
+    while cards := page(kind, pending=pending, after=after, limit=_PAGE):
+        yield from cards
+        after = cards[-1].serial
+
+
+def with_certificates(summary: Json, thread: Callable[[str], Sequence[Row]]) -> Json:
+    """A negotiation's card, with each deal's certificate from the journal."""
+    if not summary["deals"]:
+        return summary
+    lines = (line for line, _ in thread(summary["conversation"]) if '"kind":"certificate"' in line[:200])
+    return certified(summary, [read_line(line).data for line in lines])
+
+
+def certified(summary: Json, certificates: Sequence[Json]) -> Json:
+    by_hash = {canonical_digest(certificate["deal"]): certificate for certificate in certificates}
+    return summary | {"deals": [deal | {"certificate": by_hash.get(deal["hash"])} for deal in summary["deals"]]}

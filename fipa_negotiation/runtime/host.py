@@ -1,0 +1,169 @@
+"""Keeps one agent running on its store. If the store fails, it starts again from the journal once it can."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError
+from fipa_negotiation.protocols.vocabulary import Cancel
+from fipa_negotiation.runtime.actor import Actor, Transport
+from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.desk import Desk, make_all
+from fipa_negotiation.runtime.outbox import Output
+from fipa_negotiation.store.journal import Journal
+
+logger = logging.getLogger("fipa_negotiation")
+
+_LAST_WORDS = 3.0
+_FIRST_RETRY, _LONGEST_RETRY = 0.5, 5.0
+
+
+class Host:
+    def __init__(
+        self,
+        config: AgentConfig,
+        transport: Transport,
+        released: Callable[[Output], None],
+        halted: Callable[[NegotiationError], None],
+    ) -> None:
+        self.config, self._transport, self._tell, self._tell_halted = config, transport, released, halted
+        self._changed = asyncio.Event()
+        self._reopening: asyncio.Task[None] | None = None
+        self._closed = self._draining = False
+        self.error: NegotiationError | None = None
+        """Why the agent is doing nothing."""
+        journal = Journal(config.store, config.jid)
+        try:
+            self.desk = Desk(config)
+        except BaseException:
+            journal.close()
+            raise
+        self.actor = Actor(config, journal, self.desk, transport, self._released, self._halted)
+
+    def receive(self, body: str, address: str) -> None:
+        self.actor.receive(body, address)
+
+    def bounced(self, peer: str, condition: str) -> None:
+        self.actor.step(self.actor.node.bounced, peer, condition)
+
+    def reconnected(self) -> None:
+        self.actor.step(self.actor.node.reconnected)
+
+    def running(self) -> Actor:
+        if self.error:
+            raise self.error
+        return self.actor
+
+    async def until(self, condition: Callable[[], object]) -> None:
+        """Raises if the agent halts or stops first."""
+        actor = self.actor
+        while not condition():
+            if actor.error:
+                raise actor.error
+            self.running()
+            await self._changed.wait()
+
+    async def durable(self) -> None:
+        """Wait until all that has been done so far is in the store."""
+        actor = self.running()
+        turns = actor.durable_after
+        await self.until(lambda: actor.turns >= turns)
+
+    def wake_all(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+    def reconfigure(self, new: AgentConfig) -> None:
+        """Take what can change while running, or raise and change nothing."""
+        actor, old = self.running(), self.config
+        for claim in ("agent", "principal", "principal_key", "key", "approver_key", "encryption_key"):
+            if getattr(new.mandate.chain, claim) != getattr(old.mandate.chain, claim):
+                cause = f"the new token has another {claim.replace('_', ' ')}"
+                raise InputError("needs-restart", cause, "Restart the agent to change it.", field="token")
+        rules = make_all(new.compliance)
+        mandate = old.mandate if new.mandate.chain.id == old.mandate.chain.id else new.mandate
+        config = replace(
+            old,
+            mandate=mandate,
+            profiles=new.profiles,
+            compliance=new.compliance,
+            revocations=new.revocations,
+            require_encryption=new.require_encryption,
+            max_open_per_peer=new.max_open_per_peer,
+        )
+        actor.step(actor.node.reconfigure, config)
+        self.running()
+        self.config, self.desk.rules, old.trust.roots = config, rules, new.trust.roots
+
+    async def drain(self, timeout: float) -> None:
+        """Take on nothing new, and wait for what is under way. What is left is resumed at the next start."""
+        self._draining, self.actor.node.accepting = True, False
+
+        def done() -> bool:
+            return self.actor.quiet and all(clerk.conversation.party.result for clerk in self.actor.node.clerks.values())
+
+        with suppress(TimeoutError, NegotiationError):
+            await asyncio.wait_for(self.until(done), timeout)
+
+    async def close(self) -> None:
+        """Unless drained, leave what can be left and give the last messages a moment. Then close the journal."""
+        if self._closed:
+            return
+        self._closed, actor = True, self.actor
+        try:
+            if self._reopening:
+                self._reopening.cancel()
+            for name, clerk in [] if self._draining else list(actor.node.clerks.items()):
+                party = clerk.conversation.party
+                if party.result is None or (party.result.outcome != "deferred" and not party.over):
+                    actor.step(actor.node.command, name, Cancel("stopping"))
+            with suppress(TimeoutError, NegotiationError):
+                await asyncio.wait_for(self.until(lambda: actor.quiet or self._draining), _LAST_WORDS)
+        finally:
+            try:
+                await actor.stop()
+            finally:
+                self.error = not_running()
+                self._tell_halted(self.error)
+                self.wake_all()
+                await self.desk.close()
+
+    def _released(self, output: Output) -> None:
+        if self.error and not self._closed:
+            logger.warning("%s has its store back, and resumed %d conversations", self.config.jid, len(self.actor.node.clerks))
+            self.error = None
+        self._tell(output)
+        self.wake_all()
+
+    def _halted(self, error: NegotiationError) -> None:
+        if self.error is None:
+            logger.error("%s has stopped negotiating and voting until its store works: %s", self.config.jid, error)
+        self.error = error
+        self._tell_halted(error)
+        self.wake_all()
+        if not self._closed:
+            self._reopening = asyncio.get_running_loop().create_task(self._reopen())
+
+    async def _reopen(self) -> None:
+        await self.actor.stop()
+        pause = _FIRST_RETRY
+        while True:
+            await asyncio.sleep(pause)
+            opening = asyncio.get_running_loop().run_in_executor(None, Journal, self.config.store, self.config.jid)
+            try:
+                journal = await asyncio.shield(opening)
+                self.actor = Actor(self.config, journal, self.desk, self._transport, self._released, self._halted)
+            except NegotiationError as error:
+                self.error, pause = error, min(2 * pause, _LONGEST_RETRY)
+            except asyncio.CancelledError:
+                opening.add_done_callback(lambda done: done.exception() or done.result().close())
+                raise
+            else:
+                self.actor.node.accepting = not self._draining
+                return
+
+
+def not_running() -> UnavailableError:
+    return UnavailableError("not-running", "the agent is not running", "Start it first.")

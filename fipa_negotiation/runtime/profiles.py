@@ -1,0 +1,184 @@
+"""Chooses the profile for a conversation, and sets the conversation up from it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from fipa_negotiation.acl.message import Envelope
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import CheckError, InputError, brief, suggest
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.spec import read_terms
+from fipa_negotiation.ontology.translation import Translation
+from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.protocols.conversation import Conversation
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.runtime import request as requests
+from fipa_negotiation.runtime.case import Case, bounds_of, translation_at
+from fipa_negotiation.runtime.config import AgentConfig, Profile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instruction:
+    """What a program or a person asks an agent to negotiate. Nothing in it has been checked."""
+
+    counterparties: str | Sequence[str]
+    protocol: str = "alternating-offers"
+    request: Mapping[str, object] | None = None
+    reserve: object = None
+    context: str | None = None
+    ontology: str | None = None
+    role: str | None = None
+    reference: str | None = None
+    """The caller's own name for it, such as an order number."""
+
+
+def open_case(config: AgentConfig, instruction: Instruction, conversation: str, now: float) -> Case:
+    """Raises `InputError`, naming the field, for anything that is wrong with the instruction."""
+    place = Place()
+    protocol = requests.read_protocol(instruction.protocol, place.at("protocol"))
+    peers = requests.read_counterparties(instruction.counterparties, config.jid, protocol, place.at("counterparties"))
+    profile = _for_instruction(config, instruction, peers)
+    translation, context = translation_at(profile.mapping, now), instruction.context or profile.context
+    with place.at("context").blame():
+        preferences = profile.preferences.in_context(context)
+    own = Limits(profile.ontology, None, {})
+    request = own_request = requests.read_request(instruction.request or {}, protocol, own, place.at("request"))
+    reserve = requests.read_reserve(instruction.reserve, protocol, own, place.at("reserve"))
+    walk_away = None
+    if protocol == "vickrey":
+        walk_away = requests.walk_away_price(own_request, profile.ontology, preferences, place.at("request"))
+    if translation:
+        with place.at("request").blame():
+            pins = {name: value for name, value in translation.agreed_fixed.items() if name not in request}
+            request = translation.agreed.parse({**pins, **translation.outward(request)})
+        with place.at("reserve").blame():
+            reserve, walk_away = reserve and translation.outward(reserve), walk_away and translation.outward(walk_away)
+    limits = config.mandate.limits(profile.agreed)
+    requests.read_request(request, protocol, limits, place.at("request"))
+    requests.check_not_stranded(limits, request, place.at("request"))
+    setup = _setup(config, profile, translation, conversation, protocol, now, initiator=True)
+    setup = replace(setup, counterparties=peers, request=request, reserve=reserve, context=context, walk_away=walk_away)
+    return _case(config, profile, translation, setup, now)
+
+
+def answer_case(config: AgentConfig, opening: Envelope, now: float) -> Case:
+    agenda = opening.content.get("agenda")
+    agenda = agenda if isinstance(agenda, dict) else {}
+    spoken = _covered(config) or config.profiles
+    candidates = [p for p in spoken if p.agreed.reference == opening.ontology]
+    candidates = [p for p in candidates if agenda.get("ontology", p.agreed.digest) == p.agreed.digest]
+    if not candidates:
+        known = " or ".join(dict.fromkeys(f"{p.agreed.reference} with hash {p.agreed.digest}" for p in spoken))
+        fix = "Give both agents the same ontology file, or one of them a mapping."
+        raise CheckError("unknown-ontology", f"the ontology is not {known}", fix)
+    try:
+        request = candidates[0].agreed.decode(agenda.get("request", {}))
+    except InputError as error:
+        raise CheckError("malformed", f"'agenda.request': {error.cause}", error.fix) from None
+    method = METHODS[opening.protocol or ""][1]
+    for profile in sorted(candidates, key=lambda p: (p.role == agenda.get("role"), method not in p.strategies)):
+        if _fits(profile, request, translation := translation_at(profile.mapping, now)):
+            setup = _setup(config, profile, translation, opening.conversation or "", opening.protocol or "", now)
+            return _case(config, profile, translation, setup, now)
+    raise CheckError("not-offered", f"{config.jid} does not deal in what is requested")
+
+
+def profile_for(config: AgentConfig, conversation: Conversation, translation: Translation | None) -> Profile | None:
+    """For a conversation that was opened before a restart."""
+    own, setup = translation.own if translation else conversation.ontology, conversation.setup
+    method = METHODS[setup.protocol][not setup.counterparties]
+    fitting = (
+        profile
+        for profile in config.profiles
+        if (profile.ontology.digest, profile.role) == (own.digest, setup.role)
+        and (method is None or method in profile.strategies)
+        and _fits(profile, conversation.party.agenda.request, translation)
+    )
+    return next(fitting, None)
+
+
+def _fits(profile: Profile, request: Terms, translation: Translation | None) -> bool:
+    if translation:
+        if any(name in request and request[name] not in allowed for name, allowed in translation.allowed.items()):
+            return False
+        request = translation.inward(request)
+    return all(name in request and request[name] in allowed for name, allowed in profile.when.items())
+
+
+def _covered(config: AgentConfig) -> list[Profile]:
+    return [p for p in config.profiles if p.agreed.name in config.mandate.chain.links[-1].ontologies]
+
+
+def _names(ontology: Ontology) -> tuple[str, str]:
+    return ontology.name, ontology.reference
+
+
+def _for_instruction(config: AgentConfig, instruction: Instruction, peers: Sequence[str]) -> Profile:
+    place, named, raw = Place(), instruction.ontology, instruction.request
+    candidates = _covered(config) or list(config.profiles)
+    if named is not None:
+        known = [name for p in candidates for name in (p.ontology.name, p.agreed.name)]
+        if not (candidates := [p for p in candidates if named in (*_names(p.ontology), *_names(p.agreed))]):
+            cause = f"{brief(named)} is not an ontology of this agent"
+            raise place.at("ontology").error("unknown-ontology", cause, suggest(str(named), known))
+    if instruction.role is not None and not (candidates := [p for p in candidates if p.role == instruction.role]):
+        cause = f"this agent has no profile as a {brief(instruction.role)}"
+        raise place.at("role").error("bad-value", cause, "Use buyer or seller, as in its configuration.")
+    asked = raw if isinstance(raw, Mapping) else {}
+    candidates = [p for p in candidates if asked.keys() <= p.ontology.terms.keys()] or candidates[:1]
+    candidates = [p for p in candidates if p.role != "seller"] or candidates
+    if len(names := list(dict.fromkeys(p.ontology.reference for p in candidates))) > 1:
+        raise place.at("ontology").error("missing-key", "the request fits several ontologies", suggest("", names))
+    request = read_terms(candidates[0].ontology, asked, place.at("request"))
+    if not (fitting := [p for p in candidates if _fits(p, request, None)]):
+        cause = f"no profile of this agent is for this {', '.join(candidates[0].when)}"
+        raise place.at("request").error("not-offered", cause, "Request what one of its `when` keys lists.")
+    return _for_partners([p for p in fitting if (p.when, p.role) == (fitting[0].when, fitting[0].role)], peers)
+
+
+def _for_partners(variants: list[Profile], peers: Iterable[str]) -> Profile:
+    """Of one profile with each of its mappings, the one that these counterparties speak."""
+    fallback = next((p for p in variants if p.mapping is None), variants[0])
+    chosen = [next((p for p in variants if p.mapping and p.mapping.serves(peer)), fallback) for peer in peers]
+    if any(profile is not chosen[0] for profile in chosen):
+        cause = f"they speak different ontologies: {', '.join(dict.fromkeys(p.agreed.name for p in chosen))}"
+        raise Place().at("counterparties").error("bad-value", cause, "Name the one to use as `ontology`.")
+    return chosen[0]
+
+
+def _setup(
+    config: AgentConfig,
+    profile: Profile,
+    translation: Translation | None,
+    conversation: str,
+    protocol: str,
+    now: float,
+    initiator: bool = False,
+) -> Setup:
+    mandate, method = config.mandate, METHODS[protocol][not initiator]
+    if method and method not in profile.strategies:
+        fix = "Give it `preferences`, or a strategy with a `decide` method."
+        raise CheckError("unsupported-protocol", f"{config.jid} has no strategy for {protocol}", fix * initiator)
+    return Setup(
+        conversation=conversation,
+        protocol=protocol,
+        me=config.jid,
+        role=profile.role,
+        rules=profile.rules,
+        scope=mandate.chain.links[-1].terms,
+        bounds=bounds_of(mandate, translation),
+        strategy=profile.strategies[method].name if method else "",
+        context=profile.context,
+        vetted=bool(config.compliance or (initiator and mandate.budgets)),
+        mapping=profile.mapping.digest if profile.mapping else None,
+        opened=now if profile.mapping else None,
+    )
+
+
+def _case(config: AgentConfig, profile: Profile, translation: Translation | None, setup: Setup, now: float) -> Case:
+    chain = config.mandate.chain
+    config.trust.check_in_force(chain, now)
+    chain.check_covers(profile.agreed, setup.conversation)
+    return Case(Conversation(setup, profile.agreed, chain), config.mandate, profile, translation)

@@ -1,0 +1,164 @@
+"""Keeps the cards that people and other systems read: each negotiation's status, review items and events."""
+
+from collections.abc import Mapping
+
+from fipa_negotiation.acl.message import initiator_of
+from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.protocols.vocabulary import Report
+from fipa_negotiation.runtime.cards import Kind, certified, negotiation_id
+from fipa_negotiation.runtime.case import Case
+from fipa_negotiation.runtime.outbox import Outbox
+from fipa_negotiation.store.entry import Draft
+from fipa_negotiation.wire import Json, digest, format_instant
+
+ENDINGS = ("committed", "no-deal", "aborted")
+EVENTS = ("negotiation.ended", "negotiation.deferred", "negotiation.in-doubt", "negotiation.work", "review.opened")
+NEEDS_PRINCIPAL = ("out-of-scope", "beyond-authority", "over-budget", "in-doubt")
+NOTICES = ("unconfirmed", "conflicting-decisions", "wrong-override", "interrupted")
+"""Items that tell a person something, and have nothing to resume."""
+_UNTIL_SETTLED = ("in-doubt", "unconfirmed")
+
+
+class Register:
+    def __init__(self, outbox: Outbox, subscribers: Mapping[str, frozenset[str]]) -> None:
+        self._outbox, self.journal, self.subscribers = outbox, outbox.journal, subscribers
+
+    def raise_item(self, conversation: str, private: Json, now: float, about: Json | None = None) -> str:
+        """Journal a review item, and put it in the queue."""
+        name = self._fresh_id(conversation)[:12]
+        self._outbox.record(Draft("review", now, conversation, data={"item": name}, private=private))
+        item: Json = {"id": name, "status": "pending", "raised": format_instant(now), "ruling": None}
+        item |= {"negotiation": negotiation_id(conversation), "conversation": conversation}
+        item |= {"offers": [], "transaction": None, "needs_principal": private["code"] in NEEDS_PRINCIPAL}
+        self.journal.put(Kind.REVIEW, name, item := item | private | (about or {}), pending=True)
+        self.publish("review.opened", item, now)
+        return name
+
+    def interrupt(self, conversation: str, cause: str, transaction: str | None, now: float) -> None:
+        """Say, once, that a conversation cannot be resumed. It stays open, for a later release to try."""
+        card = self.journal.get(Kind.NEGOTIATION, name := negotiation_id(conversation))
+        if card and card.body.get("reason") == cause:
+            return
+        code = "in-doubt" if transaction else "interrupted"
+        item = self.raise_item(conversation, {"code": code, "cause": cause, "transaction": transaction}, now)
+        if card:
+            status = card.body["status"] if card.body["status"] in ENDINGS else "in-doubt" if transaction else "no-deal"
+            summary = card.body | {"status": status, "reason": cause, "reviews": [*card.body["reviews"], item]}
+            self.journal.put(Kind.NEGOTIATION, name, summary, pending=status not in ENDINGS)
+            if card.pending:
+                self.publish(f"negotiation.{'ended' if status in ENDINGS else status}", summary, now)
+
+    def close_item(self, name: str, status: str, ruling: Json | None = None) -> None:
+        if (card := self.journal.get(Kind.REVIEW, name)) and card.pending:
+            self.journal.put(Kind.REVIEW, name, card.body | {"status": status, "ruling": ruling})
+
+    def publish(self, event: str, data: Json, now: float) -> None:
+        name = self._fresh_id(f"{event} {data['id']}")[:32]
+        for subscriber, events in self.subscribers.items():
+            if event in events:
+                payload = {"type": event, "timestamp": format_instant(now), "data": data}
+                body = {"id": f"evt_{name}", "subscriber": subscriber, "payload": payload}
+                self.journal.put(Kind.EVENT, f"{subscriber}/{name}", body, pending=True)
+                self._outbox.output.events = True
+
+    def _fresh_id(self, subject: str) -> str:
+        return digest(f"{self._outbox.chain.agent} {self.journal.count} {subject}")
+
+
+class Dossier:
+    """One conversation's card, and the review items that are open for it."""
+
+    def __init__(self, register: Register, case: Case, summary: Json) -> None:
+        self._register, self._case, self._party, self.summary = register, case, case.conversation.party, summary
+        self._items: dict[str, str] = {}
+        self._seen: tuple[Report | None, int] = self._party.result, len(self._party.work)
+        for name in summary["reviews"]:
+            if (card := register.journal.get(Kind.REVIEW, name)) and card.pending:
+                self._items[name] = card.body["code"]
+
+    @classmethod
+    def start(cls, register: Register, case: Case, reference: str | None, now: float) -> "Dossier":
+        setup, own = case.conversation.setup, case.translation.own if case.translation else case.conversation.ontology
+        summary: Json = {
+            "id": negotiation_id(case.id),
+            "conversation": case.id,
+            "reference": reference,
+            "protocol": setup.protocol,
+            "ontology": own.reference,
+            "side": case.conversation.party.side,
+            "role": setup.role,
+            "counterparties": list(setup.counterparties or [initiator_of(case.id)]),
+            "status": "open",
+            "reason": None,
+            "reviews": [],
+            "opened": format_instant(now),
+        }
+        dossier = cls(register, case, summary)
+        dossier._write(now)
+        return dossier
+
+    def raise_item(self, private: Json, now: float) -> None:
+        ontology, party = self._case.conversation.ontology, self._party
+        offers = [(offer, ontology.value(ontology.decode(offer["terms"]))) for offer in private.get("offers", ())]
+        about = {
+            "offers": [offer | {"value": None if value is None else f"{value:f}"} for offer, value in offers],
+            "currency": ontology.price.currency if ontology.price else None,
+            "request": spell_terms(party.setup.request if party.side == "initiator" else party.agenda.request),
+            "ontology": ontology.reference,
+            "ontology_hash": ontology.digest,
+            "token": self._case.mandate.chain.id,
+        } | {key: self.summary[key] for key in ("reference", "protocol", "side", "counterparties")}
+        name = self._register.raise_item(self._case.id, private, now, about)
+        self._items[name] = private["code"]
+        self.summary["reviews"].append(name)
+        self._write(now)
+
+    def reported(self, report: Report, now: float) -> None:
+        self.summary |= {"status": report.outcome, "reason": report.reason}
+        self._write(now, f"negotiation.{'ended' if report.outcome in ENDINGS else report.outcome}")
+
+    def follow(self, now: float) -> None:
+        """Catch up with what a party changes without reporting it."""
+        party = self._party
+        if party.result is not self._seen[0] or len(party.work) != self._seen[1]:
+            if party.result is None:
+                self.summary |= {"status": "open", "reason": None}
+            self._write(now, "negotiation.work" if len(party.work) != self._seen[1] else None)
+            self._seen = party.result, len(party.work)
+        for name, code in list(self._items.items()) if self._items else ():
+            if code in _UNTIL_SETTLED and not party.commit.busy:
+                self._register.close_item(name, "settled")
+            elif code not in (*_UNTIL_SETTLED, *NOTICES) and (party.leaving or self.summary["status"] in ENDINGS):
+                self._register.close_item(name, "lapsed")
+            else:
+                continue
+            del self._items[name]
+
+    def abandon(self) -> None:
+        for name, code in self._items.items():
+            if code not in (*_UNTIL_SETTLED, *NOTICES):
+                self._register.close_item(name, "lapsed")
+
+    def _write(self, now: float, event: str | None = None) -> None:
+        case, party, summary = self._case, self._party, self.summary
+        summary |= {
+            "request": spell_terms(case.own_terms(party.agenda.request)),
+            "deals": [self._describe(deal) for deal in case.deals] if summary["status"] == "committed" else [],
+            "work": {jid: {"done": report.done, "detail": report.detail} for jid, report in party.work.items()},
+            "rounds": party.rounds,
+            "updated": format_instant(now),
+        }
+        self._register.journal.put(Kind.NEGOTIATION, summary["id"], summary, pending=summary["status"] not in ENDINGS)
+        if event and self._register.subscribers:
+            certificates = [certificate.describe() for certificate in party.certificates]
+            self._register.publish(event, certified(summary, certificates), now)
+
+    def _describe(self, deal: Deal) -> Json:
+        return {
+            "hash": deal.digest,
+            "counterparty": next(jid for jid in deal.parties if jid != self._party.setup.me),
+            "terms": spell_terms(deal.terms),
+            "value": None if deal.value is None else f"{deal.value:f}",
+            "currency": deal.currency,
+        }
