@@ -3,13 +3,17 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError
+
+_WAIT = 30  # Seconds, for another process's lock.
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,23 @@ class Schema:
     application_id: int
     version: int
     tables: tuple[str, ...]
+    """Makes the current version in an empty file."""
+    upgrades: tuple[tuple[str, ...], ...] = ()
+    """The statements that take version 1 to 2, then 2 to 3, and so on."""
+
+    def __post_init__(self) -> None:
+        if len(self.upgrades) != self.version - 1:
+            raise ValueError(f"the {self.name} needs one upgrade for each version after the first")
+
+
+def too_new(schema: Schema, version: object, place: object) -> InputError:
+    cause = f"this {schema.name} has format version {version}"
+    return InputError("unknown-version", cause, "Upgrade fipa-negotiation.", file=str(place))
+
+
+def too_old(schema: Schema, version: object, place: object) -> InputError:
+    cause = f"this {schema.name} has the older format version {version}"
+    return InputError("old-version", cause, "Start its agent once, which upgrades it.", file=str(place))
 
 
 class Queries(Protocol):
@@ -48,7 +69,7 @@ class Database:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
             self._connection = sqlite3.connect(
-                self._uri(create), timeout=30, isolation_level=None, check_same_thread=False, uri=True
+                self._uri(create), timeout=_WAIT, isolation_level=None, check_same_thread=False, uri=True
             )
         try:
             self._prepare(create)
@@ -63,25 +84,47 @@ class Database:
         return self.path.resolve().as_uri() + ("?immutable=1" if frozen else "")
 
     def _prepare(self, create: bool) -> None:
-        schema = self._schema
-        if create and self._stamp() == (0, 0) and not self.query("SELECT 1 FROM sqlite_master"):
-            self.query("PRAGMA journal_mode=WAL")
-            with self.transaction() as connection:
-                if self._stamp() == (0, 0):  # Another process may have got here first.
-                    for statement in schema.tables:
-                        connection.execute(statement)
-                    connection.execute(f"PRAGMA application_id={schema.application_id}")
-                    connection.execute(f"PRAGMA user_version={schema.version}")
-        kind, version = self._stamp()
-        if kind != schema.application_id:
-            raise InputError("bad-store", f"this is not a {schema.name}", "Check the path.", file=str(self.path))
-        if version != schema.version:
-            cause = f"this {schema.name} has format version {version}"
-            raise InputError("unknown-version", cause, "Upgrade fipa-negotiation.", file=str(self.path))
         self.query("PRAGMA synchronous=FULL")
+        version = self._version(create)
+        if version == self._schema.version:
+            return
+        if not create:
+            raise too_old(self._schema, version, self.path)
+        self._use_wal()
+        with self.transaction() as connection:
+            version = self._version(create)  # Another process may have got here first.
+            steps = self._schema.upgrades[version - 1 :] if version else [self._schema.tables]
+            for statement in chain(*steps):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA application_id={self._schema.application_id}")
+            connection.execute(f"PRAGMA user_version={self._schema.version}")
 
-    def _stamp(self) -> tuple[object, object]:
-        return self.query("PRAGMA application_id")[0][0], self.query("PRAGMA user_version")[0][0]
+    def _version(self, create: bool) -> int:
+        """0 for an empty file."""
+        schema = self._schema
+        ((kind, version, filled),) = self.query(
+            "SELECT *, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if create and not (kind or version or filled):
+            return 0
+        if kind != schema.application_id or version < 1:
+            raise InputError("bad-store", f"this is not a {schema.name}", "Check the path.", file=str(self.path))
+        if version > schema.version:
+            raise too_new(schema, version, self.path)
+        return int(version)
+
+    def _use_wal(self) -> None:
+        """SQLite does not wait for this lock, which another process that is making the file may have."""
+        deadline = time.monotonic() + _WAIT
+        with self._reporting():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode=WAL").fetchall()
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.01)
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
         """Run one statement as a transaction of its own."""

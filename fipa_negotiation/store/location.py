@@ -46,6 +46,7 @@ def read_location(text: str, folder: Path) -> Location:
     path = text.removeprefix("sqlite:///")
     if scheme := _SCHEME.match(path):
         raise InputError("bad-store-url", f"a store cannot be at this {scheme[1] or scheme[2]} URL", _FIX)
-    if not path.strip() or "\0" in path or path == ":memory:":
+    # libpq's keywords would otherwise become a file's name, password and all.
+    if not path.strip() or "\0" in path or path == ":memory:" or re.match(r"(host|dbname|user|password)=", path):
         raise InputError("bad-store-url", "this names no file", _FIX)
     return folder / path

@@ -1,0 +1,1 @@
+"""Stores in PostgreSQL. Only `backend` imports this, and only for a `DatabaseUrl`."""
