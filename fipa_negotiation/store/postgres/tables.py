@@ -43,7 +43,8 @@ cards = Table(
     Column("pending", Boolean, nullable=False),
     Column("serial", BigInteger, nullable=False),
     Column("body", Text, nullable=False),
-    Index("cards_listing", "journal", "kind", "pending", "serial"),
+    # With the same first columns as the key, a planner that has no statistics yet would scan this to find one card.
+    Index("cards_listing", "pending", "journal", "kind", "serial"),
 )
 orders = Table(
     "orders",

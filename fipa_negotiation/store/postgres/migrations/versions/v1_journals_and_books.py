@@ -49,7 +49,7 @@ def _journals() -> None:
         Column("serial", BigInteger, nullable=False),
         Column("body", Text, nullable=False),
     )
-    op.create_index("cards_listing", "cards", ["journal", "kind", "pending", "serial"])
+    op.create_index("cards_listing", "cards", ["pending", "journal", "kind", "serial"])
     op.create_table(
         "orders",
         Column("number", BigInteger, Identity(), primary_key=True),
