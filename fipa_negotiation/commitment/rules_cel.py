@@ -1,0 +1,253 @@
+"""CEL, by cel-python, with exact numbers. Only this module knows the library, and importing it needs the extra.
+
+Wherever CEL has a double, there is a `Decimal` here, and it mixes freely with integers. Values of different kinds
+never compare as merely unequal: that would let a mistaken rule pass every deal.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal, localcontext
+from typing import Any, Literal
+
+from fipa_negotiation.errors import InputError, brief, needs_extra
+from fipa_negotiation.ontology.values import EXACT
+
+with needs_extra("cel", "a file of compliance rules"):
+    from celpy import celtypes
+    from celpy.celparser import CELParseError, CELParser
+    from celpy.evaluation import Activation, CELEvalError, Evaluator, base_functions
+
+_LOOPS = ("all", "exists", "exists_one", "filter", "map")
+FUNCTIONS = (*filter(str.isidentifier, base_functions), *_LOOPS, "has", "dyn")
+TYPES = ("bool", "bytes", "int", "list", "map", "null_type", "string", "type", "uint")
+_KINDS: dict[str, Any] = {
+    "a boolean": celtypes.BoolType,  # First, since it is an int too.
+    "a number": int | Decimal,
+    "text": str,
+    "a timestamp": datetime,
+    "a duration": timedelta,
+    "a list": list,
+    "a map": dict,
+    "null": type(None),
+}
+
+
+class EvaluationError(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A name that an expression takes from outside, and the field that it selects from it, if any."""
+
+    kind: Literal["variable", "function"]
+    name: str
+    field: str | None = None
+
+
+class Expression:
+    """Immutable once parsed, so threads may share it."""
+
+    def __init__(self, source: str) -> None:
+        try:
+            # Not through celpy.Environment, which is not thread-safe and resets the process's recursion limit.
+            self._tree = CELParser().parse(source)
+            self.uses = tuple(_uses(self._tree, frozenset()))
+        except CELParseError as error:
+            cause = f"this is not valid CEL, at line {error.line}, column {error.column} of the expression"
+            fix = "Compare with ==, join with && and ||, and put text in quotes."
+            raise InputError("bad-syntax", cause, fix) from None
+        except RecursionError:
+            raise InputError("too-large", "the expression nests too deeply", "Split the rule.") from None
+
+    def test(self, variables: Mapping[str, Any]) -> bool:
+        """The variables come from `to_cel`."""
+        try:
+            with localcontext(EXACT):
+                result = _Evaluator(self._tree, Activation(functions=_OVERLOADS)).evaluate(dict(variables))
+        except Exception as error:  # The library lets some of Python's own errors through.
+            raise EvaluationError(_explain(error)) from None
+        if not isinstance(result, celtypes.BoolType):
+            raise EvaluationError(f"it gives {_kind(result)}, not true or false")
+        return bool(result)
+
+
+def to_cel(value: Any) -> Any:
+    match value:
+        case bool():
+            return celtypes.BoolType(value)
+        case int():
+            return celtypes.IntType(value)
+        case str():
+            return celtypes.StringType(value)
+        case datetime():
+            return celtypes.TimestampType(value)
+        case date():
+            return celtypes.TimestampType(datetime.combine(value, time(), UTC))
+        case list():
+            return celtypes.ListType(map(to_cel, value))
+        case Mapping():
+            return celtypes.MapType({to_cel(key): to_cel(item) for key, item in value.items()})
+    return value
+
+
+class _Evaluator(Evaluator):
+    def sub_evaluator(self, ast: Any) -> Evaluator:
+        return _Evaluator(ast, self.activation)
+
+    def literal(self, tree: Any) -> Any:
+        token = tree.children[0]
+        return Decimal(token.value) if token.type == "FLOAT_LIT" else super().literal(tree)
+
+    def member_dot_arg(self, tree: Any) -> Any:
+        try:
+            return super().member_dot_arg(tree)
+        except CELEvalError as error:  # As a value, so that `false && ...` can still ignore it.
+            return error
+
+    def build_ss_macro_eval(self, child: Any) -> Callable[[Any], Any]:
+        """Report only the first error in `all` or `exists`. The library nests each in the next, doubling its size."""
+        test, failed = super().build_ss_macro_eval(child), False
+
+        def step(item: Any) -> Any:
+            nonlocal failed
+            if isinstance(result := test(item), celtypes.BoolType):
+                return result
+            if failed:
+                return celtypes.BoolType(child.children[1] == "all")
+            failed = True
+            return result
+
+        return step
+
+
+def _kind(value: object) -> str:
+    return next((name for name, kind in _KINDS.items() if isinstance(value, kind)), "another kind of value")
+
+
+def _strict(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """CEL passes errors along as values."""
+    return lambda a, b: a if isinstance(a, CELEvalError) else b if isinstance(b, CELEvalError) else function(a, b)
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(a: Any, b: Any) -> Any:
+        if (a is None or b is None) and compare in (operator.eq, operator.ne):
+            return celtypes.BoolType(compare(a is None, b is None))
+        if _kind(a) != _kind(b):
+            return CELEvalError(f"it compares {_kind(a)} with {_kind(b)}")
+        return celtypes.BoolType(compare(Decimal(a), Decimal(b)) if _kind(a) == "a number" else compare(a, b))
+
+    return _strict(apply)
+
+
+def _arithmetic(combine: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(a: Any, b: Any) -> Any:
+        if _kind(a) == _kind(b) == "a number":
+            if combine in (operator.truediv, operator.mod) and not b:
+                return CELEvalError("it divides by zero")
+            exact = isinstance(a, Decimal) or isinstance(b, Decimal)
+            return combine(Decimal(a), Decimal(b)) if exact else combine(a, b)
+        if "a number" in (_kind(a), _kind(b)):
+            return CELEvalError(f"it does arithmetic on {_kind(a)} and {_kind(b)}")
+        return to_cel(combine(a, b))
+
+    return _strict(apply)
+
+
+_equal = _comparison(operator.eq)
+
+
+def _is_in(item: Any, container: Any) -> Any:
+    if not isinstance(container, list | dict):
+        return CELEvalError(f"`in` needs a list or a map, not {_kind(container)}")
+    if isinstance(item, str) and all(isinstance(other, str) for other in container):
+        return celtypes.BoolType(item in container)  # Lists of names can be long.
+    result = celtypes.BoolType(False)
+    for other in container:
+        result = _logic(True)(result, _equal(item, other))
+    return result
+
+
+def _logic(decisive: bool) -> Callable[[Any, Any], Any]:
+    """`||` or `&&`: one decisive side is enough, whatever became of the other."""
+
+    def apply(*sides: Any) -> Any:
+        if any(isinstance(side, celtypes.BoolType) and bool(side) is decisive for side in sides):
+            return celtypes.BoolType(decisive)
+        for side in sides:
+            if not isinstance(side, celtypes.BoolType):
+                return side if isinstance(side, CELEvalError) else CELEvalError(f"{_kind(side)} is not true or false")
+        return celtypes.BoolType(not decisive)
+
+    return apply
+
+
+def _double(value: Any) -> Any:
+    try:
+        return Decimal(value)
+    except ArithmeticError:
+        return CELEvalError(f"{brief(str(value))} is not a number")
+
+
+_OVERLOADS: dict[str, Any] = {
+    "_==_": _equal,
+    "_!=_": _comparison(operator.ne),
+    "_<_": _comparison(operator.lt),
+    "_<=_": _comparison(operator.le),
+    "_>_": _comparison(operator.gt),
+    "_>=_": _comparison(operator.ge),
+    "_+_": _arithmetic(operator.add),
+    "_-_": _arithmetic(operator.sub),
+    "_*_": _arithmetic(operator.mul),
+    "_/_": _arithmetic(operator.truediv),
+    "_%_": _arithmetic(operator.mod),
+    "_in_": _strict(_is_in),
+    "_||_": _logic(True),
+    "_&&_": _logic(False),
+    "double": _double,
+}
+
+
+def _explain(error: Exception) -> str:
+    text = str(error.args[0]) if error.args else type(error).__name__
+    # The library goes on to list Python's types, or every variable with its value.
+    return re.split(r" \(in activation| applied to", text)[0][:200]
+
+
+def _bare(node: Any) -> Any:
+    """The node under the chain of one-child nodes that the grammar wraps around every operand."""
+    while len(node.children) == 1 and hasattr(node.children[0], "data"):
+        node = node.children[0]
+    return node
+
+
+def _uses(node: Any, bound: frozenset[str]) -> Iterator[Use]:
+    node = _bare(node)
+    parts = [child for child in node.children if hasattr(child, "data")]
+    if node.data in ("ident", "dot_ident") and node.children[0] not in bound:
+        yield Use("variable", str(node.children[0]))
+    elif node.data in ("ident_arg", "dot_ident_arg"):
+        yield Use("function", str(node.children[0]))
+    elif node.data in ("member_dot", "member_index"):
+        owner = _bare(parts[0])
+        if owner.data == "ident" and owner.children[0] not in bound:
+            yield Use("variable", str(owner.children[0]), _field(node))
+    elif node.data == "member_dot_arg":
+        yield Use("function", str(node.children[1]))
+        if node.children[1] in _LOOPS and len(parts) == 2 and _bare(parts[1].children[0]).data == "ident":
+            yield from _uses(parts.pop(0), bound)
+            bound |= {str(_bare(parts[0].children[0]).children[0])}
+    for part in parts:
+        yield from _uses(part, bound)
+
+
+def _field(node: Any) -> str | None:
+    if node.data == "member_dot":
+        return str(node.children[1])
+    index = _bare(node.children[1])
+    plain = index.data == "literal" and re.fullmatch(r"""(["'])([^\\"']*)\1""", index.children[0])
+    return plain[2] if plain else None
