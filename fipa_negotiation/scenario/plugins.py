@@ -3,20 +3,27 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from fipa_negotiation.commitment.http import HttpParticipant
 from fipa_negotiation.commitment.ledger import Ledger
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.hooks import Hook, HookSpec, read_hook
+from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.preferences.bargaining import Boulware, Conceder, Linear, Patience
 from fipa_negotiation.preferences.bidding import BestScore
+from fipa_negotiation.preferences.callback import Callback
+from fipa_negotiation.preferences.price_list import PriceList
+from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices
 from fipa_negotiation.runtime.config import Plugin
 from fipa_negotiation.runtime.guard import describe
 from fipa_negotiation.scenario.spec import PluginSpec
@@ -29,25 +36,64 @@ BUILT_IN: dict[str, dict[str, type]] = {
         "conceder": Conceder,
         "patience": Patience,
         "best-score": BestScore,
+        "price-list": PriceList,
+        "http": Callback,
     },
-    "participants": {"ledger": Ledger},
+    "participants": {"ledger": Ledger, "http": HttpParticipant},
     "compliance": {},
 }
 
 
-def load_strategy(spec: PluginSpec, place: Place) -> tuple[Plugin, list[str]]:
-    """The strategy, and which of the three methods it has."""
+@dataclass(frozen=True, repr=False)
+class _Hooked:
+    """Makes a plug-in that calls a URL. Its secret is looked for only then, so a file can be checked without it."""
+
+    kind: Callable[[Hook], object]
+    spec: HookSpec
+    place: Place
+
+    def hook(self, *, need_secret: bool = True) -> Hook:
+        return read_hook(self.spec.url, self.spec.secret_env, self.spec.ca_file, self.place, need_secret=need_secret)
+
+    def __call__(self) -> object:
+        return self.kind(self.hook())
+
+
+def check_secret(plugin: Plugin) -> None:
+    """Raise if the plug-in needs a secret and has none. A strategy would otherwise find out at its first call."""
+    if isinstance(plugin.make, _Hooked):
+        plugin.make.hook()
+
+
+def load_strategy(spec: PluginSpec, place: Place, ontology: Ontology | None = None) -> tuple[Plugin, list[str]]:
+    """The strategy, and which of the three methods it has. With no `ontology`, a price list is checked at its use."""
     name, kind = _resolve(spec, "strategies", place)
     methods = [method for method in ("decide", "bid", "award") if hasattr(kind, method)]
     if not methods:
         raise place.error("bad-plugin", f"{name} is not a strategy", "Give it a `decide`, `bid` or `award` method.")
+    if kind is Callback:
+        return _hooked(name, kind, spec, place), methods
+    if kind is PriceList:
+        file = PriceListParams.parse(_paths_as_text(spec.params), place.at("params")).file
+        prices = load_prices(_existing(file, place.at("params", "file")))
+        if ontology is not None:
+            prices(ontology)
+        return Plugin(name, partial(PriceList, prices), built_in=True), methods
     plugin = Plugin(name, _maker(kind, typed(spec.params), place), kind in BUILT_IN["strategies"].values())
     if plugin.built_in:
         _try(plugin.make, place)
     return plugin, methods
 
 
-def load_rule(spec: PluginSpec, place: Place) -> Plugin:
+def load_rule(spec: PluginSpec, place: Place, ontologies: Sequence[Ontology] = ()) -> Plugin:
+    """A file of rules is checked against `ontologies`, which must be all that the agent serves, or none."""
+    if (file := str(spec.use).strip()).lower().endswith((".yaml", ".yml", ".json")):
+        from fipa_negotiation.commitment.rules_file import load_rules  # It needs the `cel` extra.
+
+        if spec.params:
+            raise place.at("params").error("unknown-key", "a file of rules takes no params", "Use its `constants`.")
+        book = load_rules(_existing(file, place), ontologies)
+        return Plugin(Path(file).name, lambda: book)
     name, kind = _resolve(spec, "compliance", place, "check")
     return Plugin(name, _maker(kind, typed(spec.params), place))
 
@@ -55,6 +101,9 @@ def load_rule(spec: PluginSpec, place: Place) -> Plugin:
 def load_participant(spec: PluginSpec, place: Place) -> Callable[[Path], Plugin]:
     """The result takes the party's own folder, where a ledger with no `path` keeps its file."""
     name, kind = _resolve(spec, "participants", place, "prepare", "commit", "abort")
+    if kind is HttpParticipant:
+        hooked = _hooked(name, kind, spec, place)
+        return lambda _: hooked
     if kind is not Ledger:
         plugin = Plugin(name, _maker(kind, typed(spec.params), place))
         return lambda _: plugin
@@ -63,6 +112,22 @@ def load_participant(spec: PluginSpec, place: Place) -> Callable[[Path], Plugin]
     _try(partial(Ledger.read_limits, **limits), place)
     given = place.folder / str(spec.params["path"]) if "path" in spec.params else None
     return lambda folder: Plugin(name, partial(Ledger, given or folder / "ledger.db", **limits))
+
+
+def _hooked(name: str, kind: Callable[[Hook], object], spec: PluginSpec, place: Place) -> Plugin:
+    make = _Hooked(kind, HookSpec.parse(_paths_as_text(spec.params), place.at("params")), place.at("params"))
+    make.hook(need_secret=False)
+    return Plugin(name, make)
+
+
+def _paths_as_text(params: Mapping[str, object]) -> dict[str, object]:
+    return {key: str(value) if isinstance(value, Path) else value for key, value in params.items()}
+
+
+def _existing(file: str, place: Place) -> Path:
+    if not (path := place.folder / file).is_file():
+        raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
+    return path
 
 
 def _try(make: Callable[[], object], place: Place) -> None:
@@ -110,13 +175,11 @@ def _import(name: str, group: str, place: Place) -> object:
         known = [*BUILT_IN[group], *installed.names]
         fix = f"{suggest(name, known) if known else ''} Write your own as file.py:Class.".strip()
         raise place.error("bad-plugin", f"{brief(name)} is not built in or installed", fix)
-    if source.endswith(".py") and not (place.folder / source).is_file():
-        fix = "The path is relative to the file that names it."
-        raise place.error("no-file", f"there is no file {place.folder / source}", fix)
+    path = _existing(source, place) if source.endswith(".py") else None
     try:
         if not colon:
             return installed[name].load()
-        module = _module_at(place.folder / source) if source.endswith(".py") else importlib.import_module(source)
+        module = _module_at(path) if path else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise place.error("bad-plugin", f"loading {name} {describe(error)}", "Correct or install it.") from None
     if not hasattr(module, attribute):
