@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fipa_negotiation.runtime.servers.ejabberd import find_library
 from tests.support.net import Net
 
 settings.register_profile(
@@ -24,10 +25,15 @@ def prosody_installed():
     need(shutil.which("prosody"), "Prosody is not installed")
 
 
+@pytest.fixture(scope="session")
+def ejabberd_installed():
+    need(shutil.which("erl") and find_library(), "ejabberd is not installed")
+
+
 @pytest.fixture
 def bus(request):
-    if request.param == "prosody":
-        request.getfixturevalue("prosody_installed")
+    if request.param in ("prosody", "ejabberd"):
+        request.getfixturevalue(f"{request.param}_installed")
     return request.param
 
 

@@ -10,7 +10,7 @@ from fipa_negotiation.cli.output import JsonFlag, command
 
 def run(
     scenario: Annotated[str, typer.Argument(help="A scenario file, or a bundled name such as procurement.")],
-    bus: Annotated[str, typer.Option(help="embedded, memory, prosody or xmpp://HOST:PORT.")] = "embedded",
+    bus: Annotated[str, typer.Option(help="embedded, memory, prosody, ejabberd or xmpp://HOST:PORT.")] = "embedded",
     seed: Annotated[int | None, typer.Option(help="Replaces the scenario's seed.")] = None,
     out: Annotated[Path | None, typer.Option(help="Where the record goes; by default, under runs/.")] = None,
     ca_file: Annotated[Path | None, typer.Option(help="The CA of an xmpp:// server, in PEM form.")] = None,

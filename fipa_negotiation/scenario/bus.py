@@ -13,7 +13,7 @@ from fipa_negotiation.runtime.request import read_jid
 from fipa_negotiation.scenario.load import Party
 from fipa_negotiation.scenario.profile import read_password
 
-LOCAL = ("embedded", "memory", "prosody")
+LOCAL = ("embedded", "memory", "prosody", "ejabberd")
 
 
 def slug(name: str, fallback: str) -> str:

@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from fipa_negotiation import UnavailableError
+from fipa_negotiation.runtime.servers.launch import Server
 from tests.support.cli import COMMAND
 
 SLOW = """\
@@ -21,7 +23,7 @@ parties:
 """
 
 
-@pytest.mark.parametrize("bus", ["embedded", "prosody"], indirect=True)
+@pytest.mark.parametrize("bus", ["embedded", "prosody", "ejabberd"], indirect=True)
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_a_server_binds_loopback_only_and_leaves_nothing_behind(bus, sent, code, tmp_path):
     Path("slow.yaml").write_text(SLOW)
@@ -58,8 +60,17 @@ def alive(process):
         return False
 
 
-def test_a_missing_server_program_is_an_environment_error():
+@pytest.mark.parametrize("kind", ["prosody", "ejabberd"])
+def test_a_missing_server_program_is_an_environment_error(kind):
     run = subprocess.run(
-        [*COMMAND, "run", "defer", "--bus", "prosody"], env={"PATH": ""}, capture_output=True, check=False
+        [*COMMAND, "run", "defer", "--bus", kind], env=os.environ | {"PATH": ""}, capture_output=True, check=False
     )
-    assert run.returncode == 3 and b"prosody is not installed" in run.stderr
+    assert run.returncode == 3 and f"{kind} is not installed".encode() in run.stderr
+
+
+def test_a_temporary_folder_that_ejabberd_cannot_read_is_named(ejabberd_installed, tmp_path, monkeypatch):
+    (temporary := tmp_path / "zoë").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    with pytest.raises(UnavailableError, match="Set TMPDIR"):
+        Server("ejabberd")
+    assert not list(temporary.iterdir())

@@ -73,7 +73,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("bus", ["memory", "embedded", "prosody"], indirect=True)
+@pytest.mark.parametrize("bus", ["memory", "embedded", "prosody", "ejabberd"], indirect=True)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_case_gives_its_stated_result_with_the_same_terms_on_every_bus(cases, name, bus):
     outcome, check = EXPECTED[name]

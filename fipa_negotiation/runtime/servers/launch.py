@@ -1,19 +1,19 @@
-"""Starts a throw-away server under a warden, and waits until it listens."""
+"""Starts a throw-away server under a warden, and waits until it answers."""
 
 import asyncio
 import json
 import os
-import select
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Self
 
 from fipa_negotiation.errors import UnavailableError
+from fipa_negotiation.runtime.servers import ejabberd
 from fipa_negotiation.runtime.servers.certificate import CERTIFICATE, KEY, write_certificate
+from fipa_negotiation.runtime.servers.ward import Ward
 
 HOST, DOMAIN = "127.0.0.1", "localhost"
 _START_TIMEOUT = 60
@@ -33,6 +33,27 @@ VirtualHost "{domain}"
   ssl = {{ key = {key}, certificate = {certificate} }}
 """
 
+_EJABBERD = """\
+hosts: [{domain}]
+loglevel: warning
+certfiles: [{certificate}, {key}]
+acme: {{auto: false}}
+listen:
+  - {{port: {port}, ip: "{host}", module: ejabberd_c2s, starttls_required: true,
+     max_stanza_size: 262144, backlog: 1024}}
+auth_password_format: scram
+registration_timeout: infinity
+s2s_access: none
+modules: {{mod_register: {{}}, mod_roster: {{}}, mod_disco: {{}}, mod_ping: {{}}, mod_offline: {{}}}}
+"""
+
+_STREAM = "<stream:stream to='{}' version='1.0' xmlns='jabber:client' xmlns:stream='http://etherx.jabber.org/streams'>"
+
+
+def _quoted_paths(folder: Path) -> dict[str, str]:
+    paths = {"folder": folder, "key": folder / KEY, "certificate": folder / CERTIFICATE}
+    return {name: json.dumps(str(path), ensure_ascii=False) for name, path in paths.items()}
+
 
 def _embedded(folder: Path, port: int) -> list[str]:
     return [sys.executable, "-P", str(_HERE / "embedded.py"), str(port)]
@@ -41,14 +62,20 @@ def _embedded(folder: Path, port: int) -> list[str]:
 def _prosody(folder: Path, port: int) -> list[str]:
     if (program := shutil.which("prosody")) is None:
         raise UnavailableError("no-server", "prosody is not installed", "Install it, or use the embedded bus.")
-    paths = {"folder": folder, "key": folder / KEY, "certificate": folder / CERTIFICATE}
-    quoted = {name: json.dumps(str(path), ensure_ascii=False) for name, path in paths.items()}
+    quoted = _quoted_paths(folder)
     config = _PROSODY.format(root=json.dumps(os.geteuid() == 0), host=HOST, port=port, domain=DOMAIN, **quoted)
     (folder / "prosody.cfg.lua").write_text(config)
     return [program, "-F", "--config", str(folder / "prosody.cfg.lua")]
 
 
-SERVERS = {"embedded": _embedded, "prosody": _prosody}
+def _ejabberd(folder: Path, port: int) -> list[str]:
+    (folder / ejabberd.CONFIG).write_text(
+        _EJABBERD.format(host=HOST, port=port, domain=DOMAIN, **_quoted_paths(folder))
+    )
+    return ejabberd.command(folder)
+
+
+SERVERS = {"embedded": _embedded, "prosody": _prosody, "ejabberd": _ejabberd}
 
 
 class Server:
@@ -56,38 +83,26 @@ class Server:
 
     def __init__(self, kind: str, port: int | None = None) -> None:
         self.kind, self.port = kind, port or _free_port()
-        # In a session of its own, so that Ctrl-C reaches us alone and we stop the agents first.
-        command = [sys.executable, "-I", "-S", str(_HERE / "warden.py")]
-        self._warden = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-        assert self._warden.stdin and self._warden.stdout
+        self._ward = Ward()
+        self.folder = self._ward.folder
         try:
-            if not (folder := os.fsdecode(self._warden.stdout.readline().rstrip(b"\n"))):
-                raise UnavailableError("no-server", "cannot make a temporary folder", "Check TMPDIR.")
-            self.folder = Path(folder)
             self.ca_file = write_certificate(self.folder)
-            self._warden.stdin.write(f"{json.dumps(SERVERS[kind](self.folder, self.port))}\n".encode())
-            self._warden.stdin.flush()
+            self._ward.run(SERVERS[kind](self.folder, self.port))
         except BaseException:
             self.close()
             raise
 
     async def ready(self) -> None:
-        assert self._warden.stdout
         deadline = time.monotonic() + _START_TIMEOUT
-        # The warden closes its output when the server exits.
-        while time.monotonic() < deadline and not select.select([self._warden.stdout], [], [], 0)[0]:
-            with socket.socket() as probe:
-                if probe.connect_ex((HOST, self.port)) == 0:
-                    return
+        while time.monotonic() < deadline and not self._ward.exited:
+            if await asyncio.to_thread(answers, HOST, self.port, DOMAIN):
+                return
             await asyncio.sleep(0.02)
-        log = self.folder / "log"
-        last = " ".join(log.read_text(errors="replace").splitlines()[-3:]) if log.exists() else ""
-        cause = f"the {self.kind} server did not start: {last or 'it said nothing'}"
+        cause = f"the {self.kind} server did not start: {self._ward.last_words()}"
         raise UnavailableError("no-server", cause, "Run it again, or try another --bus.")
 
     def close(self) -> None:
-        if self._warden.returncode is None:
-            self._warden.communicate(b"\n")
+        self._ward.close()
 
     async def __aenter__(self) -> Self:
         try:
@@ -99,6 +114,16 @@ class Server:
 
     async def __aexit__(self, *_: object) -> None:
         self.close()
+
+
+def answers(host: str, port: int, domain: str) -> bool:
+    """An open port is not enough, since ejabberd listens well before it serves."""
+    try:
+        with socket.create_connection((host, port), timeout=0.5) as probe:
+            probe.sendall(_STREAM.format(domain).encode())
+            return b"<stream:stream" in probe.recv(4096)
+    except OSError:
+        return False
 
 
 def _free_port() -> int:
