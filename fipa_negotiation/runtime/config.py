@@ -48,10 +48,16 @@ class Login:
     host: str | None = None
     """By default, whatever DNS gives for the JID's domain."""
     port: int = 5222
+    fallbacks: tuple[tuple[str, int], ...] = ()
+    """Further hosts and ports that serve the same account. Each login tries them in turn, after `host`."""
     ca_file: Path | None = None
     register: bool = False
     throwaway: bool = False
     """Delete the account on leaving."""
+    priority: int = 1
+    """Of its presence. Below zero, it gets nothing that is sent to the bare JID, live or stored (RFC 6121 8.5.2)."""
+    patient: bool = False
+    """If no server can be reached at first, go on trying in the background instead of raising."""
 
 
 @dataclass(frozen=True, kw_only=True)
