@@ -8,7 +8,20 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
-from fipa_negotiation.wire import VERSION, dump, Code, ConversationId, Count, Digest, Instant, Jid, Record, Text, Version, record_json
+from fipa_negotiation.wire import (
+    VERSION,
+    Code,
+    ConversationId,
+    Count,
+    Digest,
+    Instant,
+    Jid,
+    Record,
+    Text,
+    Version,
+    dump,
+    record_json,
+)
 
 LANGUAGE = "fipa-negotiation+jws"
 BOX_LANGUAGE = "fipa-negotiation+box"

@@ -65,5 +65,9 @@ def narrate_entry(kind: str, jws: str | None, data: Json, private: Json, name: N
         return "signed"
     shown = {key: value for key, value in data.items() if key not in _UNSHOWN}
     if kind != "opened":
-        shown |= {key: value for key, value in private.items() if key not in ("votes", "salts", "decision")}
+        shown |= {
+            key: value
+            for key, value in private.items()
+            if key not in ("votes", "salts", "decision", "offers", "mappings")
+        }
     return printable("; ".join(f"{key}: {value}" for key, value in shown.items() if value not in ("", [], {}, None)))

@@ -5,12 +5,12 @@ No strategy, approver or participant is asked: their answers are in the journal.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fipa_negotiation.acl.message import Message
-from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.audit.chain import at_entry, walk
 from fipa_negotiation.audit.identities import Identities
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.conversation import Conversation
@@ -47,7 +47,9 @@ class Playback:
         conversation, now = self.conversation, entry.time
         match entry.kind:
             case "event":
-                self.expect(conversation.handle(read_event(entry.data, private, conversation.ontology, self._chain), now))
+                self.expect(
+                    conversation.handle(read_event(entry.data, private, conversation.ontology, self._chain), now)
+                )
             case "answer":
                 question, _ = conversation.party.questions[number := entry.data["number"]]
                 answer = load(question.answer, private, conversation.ontology)
@@ -59,7 +61,10 @@ class Playback:
                 self._refuse(self._admit(entry), now)
             case "sent":
                 message, move = self._admit(entry), self._owed.popleft() if self._owed else None
-                if not isinstance(move, Move) or conversation.envelope(move.receiver, move.content, now) != message.envelope:
+                if (
+                    not isinstance(move, Move)
+                    or conversation.envelope(move.receiver, move.content, now) != message.envelope
+                ):
                     raise _diverged("the party does not send this message here")
                 conversation.sent(move, Frame(message.envelope, message.jws), now)
             case "outcome":
@@ -99,7 +104,10 @@ def replay(rows: Iterable[Row]) -> Iterator[Replayed]:
             elif entry.kind == "hello":
                 identities.admit(entry)
             elif entry.kind == "opened":
-                ontology, own = identities.ontologies[entry.data["ontology_hash"]], identities.chains[entry.data["token"]]
+                ontology, own = (
+                    identities.ontologies[entry.data["ontology_hash"]],
+                    identities.chains[entry.data["token"]],
+                )
                 conversation = Conversation(load(Setup, private, ontology), ontology, own)
                 playing[name] = Playback(conversation, identities.admit, identities.chains.__getitem__)
             elif entry.kind == "closed" or entry.data.get("code") == "internal-error":

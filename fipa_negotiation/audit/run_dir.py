@@ -29,6 +29,9 @@ class Manifest(Record):
     bus: str
     seed: int
     parties: dict[str, Seat]
+    folder: str
+    """What paths in the scenario are relative to."""
+    ca_file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class RunDir:
     def __init__(self, path: Path) -> None:
         self.path, self.store = path, path / "journal.db"
         self.manifest_file, self.result_file = path / "run.json", path / "result.json"
+        self.scenario_file, self.ontology_file = path / "played-scenario.yaml", path / "played-ontology.json"
         self.trust_file, self.certificates, self.parties = (
             path / "trust.json",
             path / "certificates",

@@ -111,6 +111,19 @@ def write_mandate(path: Path, mandate: Mandate) -> None:
     writer.create(path, "".join(f"{token}\n" for token in mandate.chain.tokens))
 
 
+def renew_mandate(path: Path, mandate: Mandate) -> None:
+    """The old pair is kept beside the new, since an auditor may need its opening."""
+    old, opening = read_chain(path), opening_path(path)
+    if (old.agent, old.principal) != (mandate.chain.agent, mandate.chain.principal):
+        cause = f"this is the token of {old.agent}, from {old.principal}"
+        raise InputError("wrong-agent", cause, "Choose another name.", file=str(path))
+    for file in (path, opening):
+        if file.exists() and not (kept := file.with_name(f"{file.name}.{old.id[:12]}")).exists():
+            writer.create(kept, read_text(file), secret=file == opening)
+    writer.update(opening, writer.pretty(dump(_Openings(VERSION, mandate.openings))), secret=True)
+    writer.update(path, "".join(f"{token}\n" for token in mandate.chain.tokens))
+
+
 def read_tokens(path: Path) -> list[str]:
     """Read a token file: one compact JWS a line, root first. Nothing is verified yet."""
     lines = {n: line.strip() for n, line in enumerate(read_text(path).splitlines(), 1) if line.strip()}

@@ -42,7 +42,9 @@ def delegate(parent: Mandate, key: PrivateKey, grant: Grant) -> Mandate:
     if key.public != holder.key:
         raise CheckError("wrong-key", "this key does not hold the parent token", f"Use the key of {holder.sub}.")
     if parent.charge:
-        raise CheckError("widened-token", "a reviewer's approval cannot be delegated", "Delegate the agent's own token.")
+        raise CheckError(
+            "widened-token", "a reviewer's approval cannot be delegated", "Delegate the agent's own token."
+        )
     _check_narrows(parent, grant)
     claims, opening = _draft(holder.sub, grant)
     claims = replace(

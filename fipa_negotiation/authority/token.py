@@ -202,7 +202,9 @@ class Mandate:
             fix = "Use the .opening file that was written with this token."
             raise CheckError("bad-opening", "the opening is not what the token sealed", fix)
         if len(self.openings) > 1 and any(opening.charge for opening in self.openings):
-            raise CheckError("widened-token", "a reviewer's approval is the principal's own token, and has no delegates")
+            raise CheckError(
+                "widened-token", "a reviewer's approval is the principal's own token, and has no delegates"
+            )
 
     @classmethod
     def read(cls, data: Json) -> Self:

@@ -3,7 +3,7 @@
 It allows what was reviewed and nothing else, and spends from the budgets of the token that it widens.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
@@ -13,7 +13,7 @@ from fipa_negotiation.authority.token import Charge, Mandate
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Terms, Value, spell
+from fipa_negotiation.ontology.values import Range, Terms, Value
 from fipa_negotiation.signing.keys import PrivateKey
 
 
@@ -71,5 +71,3 @@ def _admitting(allowed: Range, value: Value) -> Range:
         None if allowed.max is None else max(allowed.max, value),
         None if allowed.values is None else tuple(dict.fromkeys((*allowed.values, value))),
     )
-
-

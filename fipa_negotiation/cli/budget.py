@@ -2,11 +2,14 @@
 
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fipa_negotiation.cli.output import JsonFlag, command, group
+
+if TYPE_CHECKING:
+    from fipa_negotiation.store.location import Location
 
 app = group("Look at budgets.")
 
@@ -29,20 +32,22 @@ def show(
         output.result({"budgets": rows})
 
 
-def _holders(source: Path, party: str | None) -> dict[str, tuple[Path, Path]]:
+def _holders(source: Path, party: str | None) -> dict[str, tuple[Path, "Location"]]:
     """Each party's token and budget store."""
     from fipa_negotiation.audit.run_dir import RunDir
-    from fipa_negotiation.documents.reader import read_document
-    from fipa_negotiation.scenario.spec import AgentSpec
+    from fipa_negotiation.errors import InputError
+    from fipa_negotiation.scenario.config import AgentFile
 
     if source.is_dir():
         run = RunDir(source)
         return {name: (run.files(seat).token, run.files(seat).books) for name, seat in run.select(party).items()}
-    spec = AgentSpec.parse(*read_document(source))
-    return {spec.name or spec.jid: (source.parent / spec.token, source.parent / spec.approver.store)}
+    file = AgentFile.read(source)
+    if (books := file.books) is None:
+        raise InputError("bad-value", "its approver runs apart", "Name the approver's configuration.", file=str(source))
+    return {file.spec.name or file.jid: (source.parent / file.spec.token, books)}
 
 
-def _budgets(party: str, token: Path, store: Path) -> list[dict[str, Any]]:
+def _budgets(party: str, token: Path, store: "Location") -> list[dict[str, Any]]:
     from contextlib import closing
     from dataclasses import asdict
 
@@ -54,7 +59,7 @@ def _budgets(party: str, token: Path, store: Path) -> list[dict[str, Any]]:
     mandate, rows = read_mandate(token), []
     for (_, budget), account in zip(mandate.budgets, accounts(mandate, time.time()), strict=True):
         balance = Balance.untouched(account)
-        if store.exists():
+        if not isinstance(store, Path) or store.exists():
             with closing(Books(store, create=False)) as books:
                 balance = books.balance(account)
         window = {"period": budget.period, "from": str(account.first_day) if budget.period else None}

@@ -29,6 +29,7 @@ def read_grant(
     limits: Path | None,
     valid_for: str | None,
     conversation: str | None,
+    encryption_key: Path | None,
     parent: Chain | None = None,
 ) -> Grant:
     loaded = [find_ontology(name, Place(steps=("--ontology",))) for name in ontologies]
@@ -47,6 +48,7 @@ def read_grant(
         not_before=now,
         expires=expires,
         conversation=conversation,
+        encryption_key=files.read_encryption_key(encryption_key) if encryption_key else None,
     )
     if limits is None:
         return grant
@@ -54,8 +56,10 @@ def read_grant(
     return apply_spec(grant, GrantSpec.parse(data, place), loaded, place)
 
 
-def save(mandate: Mandate, out: Path, output: Output) -> None:
-    files.write_mandate(out, mandate)
+def save(mandate: Mandate, out: Path, renew: bool, output: Output) -> None:
+    if out.exists() and not renew:
+        raise InputError("exists", "this file exists already", "Add --renew to replace it.", file=str(out))
+    (files.renew_mandate if out.exists() else files.write_mandate)(out, mandate)
     output.say(f"Wrote {out}, which anyone may see, and {files.opening_path(out)}, which is secret.")
     if mandate.chain.key in (mandate.chain.approver_key, mandate.chain.principal_key):
         output.say(("The agent holds its approver's or its principal's key, so neither can restrain it.", "yellow"))
@@ -73,6 +77,7 @@ def show(chain: Chain, mandate: Mandate | None, output: Output) -> None:
             "valid": f"{format_instant(link.nbf)} to {format_instant(link.exp)}",
             "ontologies": ", ".join(link.ontologies),
             "may move": "every term" if link.terms is None else ", ".join(link.terms) or "no term",
+            "encrypt to": link.encryption_key.fingerprint if link.encryption_key else None,
             "only in": link.conversation,
             "public": _show_bounds(link.bounds),
             "sealed": _show_bounds(opening.bounds) if opening else f"hash {link.sealed}",

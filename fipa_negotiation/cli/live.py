@@ -15,7 +15,7 @@ from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.wire import Json
 
 _STYLES = {"accept": "green", "commit": "green", "defer": "yellow", "reject": "red", "withdraw": "red"}
-_HEADLINES = {
+HEADLINES = {
     "committed": ("Committed", "bold green"),
     "no-deal": ("No deal", "bold"),
     "deferred": ("Deferred", "bold yellow"),
@@ -63,7 +63,7 @@ class Live:
         for incident in result.incidents:
             say((f"{incident.kind} at {incident.party}: ", "yellow"), f"[{incident.code}] {incident.cause}")
         rounds = f"{result.rounds} round{'s' * (result.rounds != 1)}"
-        say(_HEADLINES[result.outcome], f" after {rounds} and {result.messages} messages: {result.reason}.")
+        say(HEADLINES[result.outcome], f" after {rounds} and {result.messages} messages: {result.reason}.")
         for deal in result.deals:
             worth = "" if deal.value is None else f", worth {deal.value:f} {deal.currency}"
             say(f"\nDeal between {' and '.join(deal.parties)}{worth}", f"; work {deal.work}" if deal.work else "")
@@ -74,6 +74,8 @@ class Live:
             say("Utility: ", ", ".join(f"{name} {utility:.3f}" for name, utility in result.utilities.items()))
         folder = shlex.quote(str(self._stage.run_dir))
         say("Record:  ", str(self._stage.run_dir))
+        for item in (incident.item for incident in result.incidents if result.outcome == "deferred" and incident.item):
+            say("Review:  ", (f"{_own_command()} review show {folder} {item}", "bold"))
         say("Verify:  ", (f"{_own_command()} audit verify {folder}", "bold"))
 
 

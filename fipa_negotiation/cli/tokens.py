@@ -19,6 +19,8 @@ AgentKey = Annotated[Path, typer.Option(help="That agent's .pub file.")]
 Ontologies = Annotated[list[str], typer.Option("--ontology", help="A bundled name or a path. Repeat it for more.")]
 Limits = Annotated[Path | None, typer.Option(help="A file with `authority` and `budget`, as in a scenario.")]
 Conversation = Annotated[str | None, typer.Option(help="Limit it to this one conversation.")]
+EncryptionKey = Annotated[Path | None, typer.Option(help="The .pub file that others are to encrypt to.")]
+Renew = Annotated[bool, typer.Option("--renew", help="Replace the same agent's token at --out.")]
 Out = Annotated[Path, typer.Option(help="The token file. Its secret .opening goes beside it.")]
 Opening = Annotated[Path | None, typer.Option(help="Its .opening file, to check and show what is sealed.")]
 
@@ -35,6 +37,8 @@ def issue(
     limits: Limits = None,
     valid_for: Annotated[str, typer.Option(help="Seconds, or a number with m, h or d.")] = "90d",
     conversation: Conversation = None,
+    encryption_key: EncryptionKey = None,
+    renew: Renew = False,
     as_json: JsonFlag = False,
 ) -> None:
     """As a principal, give an agent authority."""
@@ -44,10 +48,10 @@ def issue(
         from fipa_negotiation.cli import grants
         from fipa_negotiation.documents.place import Place
 
-        grant = grants.read_grant(agent, agent_key, ontologies, limits, valid_for, conversation)
+        grant = grants.read_grant(agent, agent_key, ontologies, limits, valid_for, conversation, encryption_key)
         with Place().blame():
             mandate = issue(principal, files.read_key(key), files.read_public_key(approver_key), grant)
-        grants.save(mandate, out, output)
+        grants.save(mandate, out, renew, output)
 
 
 @app.command()
@@ -61,6 +65,8 @@ def delegate(
     limits: Limits = None,
     valid_for: Annotated[str | None, typer.Option(help="By default, as long as the parent.")] = None,
     conversation: Conversation = None,
+    encryption_key: EncryptionKey = None,
+    renew: Renew = False,
     as_json: JsonFlag = False,
 ) -> None:
     """As a token's holder, pass on the same authority or less."""
@@ -73,9 +79,11 @@ def delegate(
         above = files.read_mandate(parent)
         with Place(parent).blame():
             above.chain.check_time(time.time())
-            grant = grants.read_grant(agent, agent_key, ontologies, limits, valid_for, conversation, above.chain)
+            grant = grants.read_grant(
+                agent, agent_key, ontologies, limits, valid_for, conversation, encryption_key, above.chain
+            )
             mandate = delegate(above, files.read_key(key), grant)
-        grants.save(mandate, out, output)
+        grants.save(mandate, out, renew, output)
 
 
 @app.command()
@@ -134,7 +142,5 @@ def revoke(
             signed = revoke(chain, files.read_key(key), previous, time.time() // 0.001 / 1000)
         writer.update(revocations, f"{signed}\n")
         number = Revocations.parse(signed).number
-        output.say(
-            f"Revoked the token of {chain.agent}. {revocations} is now list {number}; hand it to counterparties."
-        )
+        output.say(f"Revoked the token of {chain.agent}. {revocations} is now list {number}; your agents pass it on.")
         output.result({"revoked": chain.id, "number": number, "revocations": str(revocations)})

@@ -65,7 +65,9 @@ class Override(Record):
     time: Instant
 
 
-def check_vote(jws: str, chain: Chain, deal: Deal, transaction: str, decider: PublicKey) -> tuple[Vote, Approval | None]:
+def check_vote(
+    jws: str, chain: Chain, deal: Deal, transaction: str, decider: PublicKey
+) -> tuple[Vote, Approval | None]:
     """Verify a vote on a deal. A yes comes back with its approval."""
     vote = load(Vote, verify(jws, Typ.VOTE, chain.key))
     if (vote.transaction, vote.deal, vote.voter, vote.token) != (transaction, deal.digest, chain.agent, chain.id):

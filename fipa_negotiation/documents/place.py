@@ -18,6 +18,8 @@ class Place:
     file: Path | None = None
     lines: Mapping[Steps, int] = field(default_factory=dict)
     steps: Steps = ()
+    base: Path | None = None
+    """For a copy of a file: the folder of the original."""
 
     def at(self, *steps: str | int) -> Self:
         return replace(self, steps=self.steps + steps)
@@ -25,7 +27,7 @@ class Place:
     @property
     def folder(self) -> Path:
         """What relative paths in the file are relative to."""
-        return self.file.parent if self.file else Path()
+        return self.base or (self.file.parent if self.file else Path())
 
     def error(self, code: str, cause: str, fix: str) -> InputError:
         enclosing = (self.steps[:length] for length in range(len(self.steps), -1, -1))

@@ -27,7 +27,7 @@ def create(path: Path, text: str, *, secret: bool = False) -> None:
         os.fsync(descriptor)
 
 
-def update(path: Path, text: str) -> None:
+def update(path: Path, text: str, *, secret: bool = False) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    create(draft, text)
+    create(draft, text, secret=secret)
     draft.replace(path)

@@ -13,9 +13,9 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Reason, Terms, spell_terms
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.protocols.coordinator import Coordinator
+from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import Chosen, Objection, TakeTurn, out_of_scope
 from fipa_negotiation.protocols.review import Offers
@@ -24,7 +24,9 @@ from fipa_negotiation.protocols.table import AGREED, LEAVE, START, Rows, Side, T
 from fipa_negotiation.protocols.voter import Voter
 
 DEFAULT_ROUNDS = 20
-_EXTENSIONS = 6  # How often a review or an abort may add a round, so that deferring cannot put the deadline off for ever.
+_EXTENSIONS = (
+    6  # How often a review or an abort may add a round, so that deferring cannot put the deadline off for ever.
+)
 _PACED_ROUNDS = 100  # With no round limit, the turns are spread so that about this many fit.
 
 
@@ -303,7 +305,9 @@ class Bargainer(Party):
         limit = self.rules.review_after_rounds
         if limit is None or self._turns - self._reviewed_at + 1 < 2 * limit:
             return False
-        self._to_review(Objection("no-progress", f"no agreement by round {self._reviewed_at // 2 + limit}", review=True))
+        self._to_review(
+            Objection("no-progress", f"no agreement by round {self._reviewed_at // 2 + limit}", review=True)
+        )
         return True
 
     def _to_review(self, objection: Objection, about: Collection[str] = ()) -> None:

@@ -9,8 +9,8 @@ from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.protocols.coordinator import Coordinator
-from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.link import Link
+from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import CheckBudget, Checked, Chosen, MakeBid, Objection, out_of_scope
 from fipa_negotiation.protocols.setup import Setup
@@ -172,7 +172,12 @@ class Respondent(Party):
         return differing(terms, self.fixed())
 
     def _to_review(
-        self, link: Link, objection: Objection, terms: Terms, resume: Callable[[Terms], None], about: Collection[str] = ()
+        self,
+        link: Link,
+        objection: Objection,
+        terms: Terms,
+        resume: Callable[[Terms], None],
+        about: Collection[str] = (),
     ) -> None:
         self.note_review(objection, {link.peer: terms})
         self.defer(link, about)

@@ -12,9 +12,9 @@ from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
 from fipa_negotiation.ontology.values import EXACT, Range, Terms, spell
 from fipa_negotiation.preferences.history import Bid
 from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, Respondent, call_rows
+from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import Chosen, Objection, RankBids, out_of_scope
 from fipa_negotiation.protocols.review import Offers
@@ -190,7 +190,9 @@ class Manager(Caller):
         self._reject_rest()
         deferred: Offers = {link.peer: link.offered.terms for link in self.in_state(BUYER_DEFERRED) if link.offer}
         if deferred:
-            beyond = (name for terms in deferred.values() for name in self.limits.out_of_scope(terms, self.agenda.request))
+            beyond = (
+                name for terms in deferred.values() for name in self.limits.out_of_scope(terms, self.agenda.request)
+            )
             self.note_review(objection := out_of_scope(list(dict.fromkeys(beyond))), deferred)
             self._hold_purchase(objection, deferred)
         elif bidders := self.in_state(BIDDER_DEFERRED):

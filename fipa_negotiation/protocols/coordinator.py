@@ -10,8 +10,8 @@ from typing import Literal
 from fipa_negotiation.acl.content import Ack, Decided, Prepare, Voted
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
-from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.link import Commit, Link
+from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Draw, Drawn, Settle, SignDecision, Signed
 from fipa_negotiation.protocols.table import AGREED

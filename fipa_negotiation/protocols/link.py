@@ -71,5 +71,3 @@ class Commit(ABC):
 
     def override(self, override: Overridden) -> None:
         self.check_override(override)
-
-

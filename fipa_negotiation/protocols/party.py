@@ -7,17 +7,16 @@ effects. The driver must carry those out in order.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from fipa_negotiation.acl.content import Agenda, Content, Counter, Defer, NotUnderstood, Propose, Role, Withdraw
+from fipa_negotiation.acl.content import Agenda, Content, Defer, NotUnderstood, Role, Withdraw
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.link import Commit, Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
@@ -35,8 +34,8 @@ from fipa_negotiation.protocols.vocabulary import (
     Note,
     Outcome,
     Overridden,
-    Resume,
     Report,
+    Resume,
     Start,
     Timer,
     WorkReport,

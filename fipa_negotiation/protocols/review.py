@@ -56,6 +56,7 @@ class Review:
             peer
             for deal in deals
             for peer, terms in self._waived
-            if peer in deal.parties
+            if peer is not None
+            and peer in deal.parties
             and all(deal.terms[name] == value for name, value in terms.items() if name not in self.still_open)
         ]

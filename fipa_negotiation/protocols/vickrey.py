@@ -27,9 +27,9 @@ from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, Respondent, call_rows
+from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
-from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.questions import Chosen, Draw, Drawn, Objection
 from fipa_negotiation.protocols.review import Offers
 from fipa_negotiation.protocols.second_price import Clearing, Rfq, clear, listing_digest
@@ -71,7 +71,9 @@ class Auctioneer(Caller):
     def open(self) -> None:
         # The reserve is a public promise to pay up to that much.
         if self.setup.reserve and (beyond := self.limits.exceeded(self.setup.reserve, {})):
-            objection = Objection("beyond-authority", f"the reserve is beyond its authority for {beyond[0]}", review=True)
+            objection = Objection(
+                "beyond-authority", f"the reserve is beyond its authority for {beyond[0]}", review=True
+            )
             self.hold_call(objection, self.setup.reserve)
         else:
             super().open()

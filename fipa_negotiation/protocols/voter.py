@@ -11,12 +11,12 @@ from fipa_negotiation.acl.content import Ack, Decided, Prepare, Status, Voted
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
-from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.link import Commit, Link
+from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Objection, Settle, Settled
 from fipa_negotiation.protocols.table import ENDED
-from fipa_negotiation.protocols.vocabulary import Note, Overridden
+from fipa_negotiation.protocols.vocabulary import Note, Outcome, Overridden
 
 _TIMER = "commit"
 _QUERIES_BEFORE_REVIEW = 2
@@ -101,7 +101,12 @@ class Voter(Commit):
             return True
         if isinstance(content, Status) and (attempt.decision is not None or attempt is not self._open):
             raise CheckError("stale", "the transaction is settled")
-        if isinstance(content, Status) or attempt.decision is None or attempt.commit == content.commit or attempt.disputed:
+        if (
+            isinstance(content, Status)
+            or attempt.decision is None
+            or attempt.commit == content.commit
+            or attempt.disputed
+        ):
             return False
         self._check_decision(attempt, content)
         self._dispute(attempt, content)
@@ -124,7 +129,7 @@ class Voter(Commit):
 
         def applied(_: Settled) -> None:
             attempt.settling = False
-            verb = "committed" if override.commit else "aborted"
+            verb: Outcome = "committed" if override.commit else "aborted"
             party.report(verb, f"our principal {verb} it without the coordinator's decision")
             party.wake("override", party.now + party.rules.max_wait if attempt.sent_yes else party.now, give_up)
             self._settle()
@@ -214,7 +219,9 @@ class Voter(Commit):
         party.disarm(_TIMER, "override")
         if attempt.override not in (None, attempt.commit):
             decided = "committed, and that stands" if attempt.commit else "aborted, so our side alone has the deal"
-            self._note_review(attempt, "wrong-override", f"against our principal's override, {attempt.link.peer} {decided}")
+            self._note_review(
+                attempt, "wrong-override", f"against our principal's override, {attempt.link.peer} {decided}"
+            )
         if attempt.override and not attempt.commit:  # A commit is never rolled back.
             self._settled(attempt, False, Settled())
         else:

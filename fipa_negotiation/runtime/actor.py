@@ -82,6 +82,11 @@ class Actor:
         return self._idle.is_set() and not unacked and not any(c.party.commit.busy for c in conversations)
 
     @property
+    def resting(self) -> bool:
+        """Every conversation has ended, or waits for a person."""
+        return all(clerk.conversation.party.result for clerk in self.node.clerks.values())
+
+    @property
     def durable_after(self) -> int:
         """The count of `turns` at which all that has been done so far will be durable."""
         return self.turns + self._writing + self._dirty

@@ -6,9 +6,10 @@ A card is written in the same commit as the entries that it follows from, so the
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 
-from fipa_negotiation.store.entry import read_line
+from fipa_negotiation.audit.narrate import narrate_entry
+from fipa_negotiation.store.entry import read_line, read_private
 from fipa_negotiation.store.journal import Card, Row
-from fipa_negotiation.wire import Json, canonical_digest, digest
+from fipa_negotiation.wire import Json, canonical_digest, digest, format_instant
 
 _PAGE = 500
 
@@ -43,6 +44,17 @@ def every(page: Callable[..., list[Card]], kind: Kind, *, pending: bool | None =
     while cards := page(kind, pending=pending, after=after, limit=_PAGE):
         yield from cards
         after = cards[-1].serial
+
+
+def describe_thread(rows: Sequence[Row]) -> list[Json]:
+    """A conversation's entries as its own side may read them, each in one line."""
+    thread = []
+    for line, text in rows:
+        entry = read_line(line)
+        if entry.kind != "answer" or entry.data["to"] in ("TakeTurn", "MakeBid", "RankBids"):
+            said = narrate_entry(entry.kind, entry.jws, entry.data, read_private(entry, text), str)
+            thread.append({"entry": entry.entry, "time": format_instant(entry.time), "kind": entry.kind, "text": said})
+    return thread
 
 
 def with_certificates(summary: Json, thread: Callable[[str], Sequence[Row]]) -> Json:

@@ -28,7 +28,10 @@ class Case:
 
     @property
     def preferences(self) -> Preferences:
-        preferences, context = self.profile.preferences if self.profile else Preferences(), self.conversation.setup.context
+        preferences, context = (
+            self.profile.preferences if self.profile else Preferences(),
+            self.conversation.setup.context,
+        )
         return preferences.in_context(context if context in preferences.contexts else None)
 
     @property

@@ -14,9 +14,9 @@ from fipa_negotiation.protocols.questions import Answer, Settled
 from fipa_negotiation.protocols.vocabulary import Answered, Ask, Cancel, Effect, LocalEvent, Note, Report, Start, Timer
 from fipa_negotiation.runtime import cards
 from fipa_negotiation.runtime.case import Case
-from fipa_negotiation.runtime.register import Dossier, Register
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.runtime.refusals import Refusals
+from fipa_negotiation.runtime.register import Dossier, Register
 from fipa_negotiation.runtime.result import Result, utility_of
 from fipa_negotiation.store.entry import Draft, Kind
 from fipa_negotiation.wire import Json, dump, printable
@@ -211,7 +211,9 @@ class Clerk:
         cause = printable(f"{type(error).__name__}: {error}")
         self.record("exception", now, data={"code": "internal-error", "cause": cause})
         if self._party.result is None or self._party.result.outcome == "deferred":
-            outcome = Report("in-doubt" if self._party.commit.transaction else "no-deal", f"the conversation failed: {cause}")
+            outcome = Report(
+                "in-doubt" if self._party.commit.transaction else "no-deal", f"the conversation failed: {cause}"
+            )
             self._report(outcome, now)
         self._dossier.abandon()
         if transaction := self._party.commit.transaction:

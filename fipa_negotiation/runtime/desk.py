@@ -134,7 +134,9 @@ class Desk:
         votes = []
         for index, (deal, prepare) in enumerate(zip(question.deals, question.prepares, strict=True)):
             approval, chains = None if objection else approvals[index], dict(prepare.chains or {})
-            vote = Vote(VERSION, question.transaction, deal.digest, self._jid, chain.id, not objection, chains, approval)
+            vote = Vote(
+                VERSION, question.transaction, deal.digest, self._jid, chain.id, not objection, chains, approval
+            )
             votes.append(sign(Typ.VOTE, dump(vote), self._key))
         return Checked(tuple(votes), objection)
 
@@ -150,7 +152,9 @@ class Desk:
         if not (objections := found[True] or found[False]):
             return None
         peers, causes = (tuple(dict.fromkeys(column)) for column in zip(*objections, strict=True))
-        return Objection("compliance-block" if found[True] else HOLD, printable("; ".join(causes)), not found[True], peers)
+        return Objection(
+            "compliance-block" if found[True] else HOLD, printable("; ".join(causes)), not found[True], peers
+        )
 
     async def _judge(self, rule: Any, deal: Deal) -> Verdict:
         try:

@@ -100,12 +100,8 @@ class Host:
     async def drain(self, timeout: float) -> None:
         """Take on nothing new, and wait for what is under way. What is left is resumed at the next start."""
         self._draining, self.actor.node.accepting = True, False
-
-        def done() -> bool:
-            return self.actor.quiet and all(clerk.conversation.party.result for clerk in self.actor.node.clerks.values())
-
         with suppress(TimeoutError, NegotiationError):
-            await asyncio.wait_for(self.until(done), timeout)
+            await asyncio.wait_for(self.until(lambda: self.actor.quiet and self.actor.resting), timeout)
 
     async def close(self) -> None:
         """Unless drained, leave what can be left and give the last messages a moment. Then close the journal."""
@@ -132,7 +128,9 @@ class Host:
 
     def _released(self, output: Output) -> None:
         if self.error and not self._closed:
-            logger.warning("%s has its store back, and resumed %d conversations", self.config.jid, len(self.actor.node.clerks))
+            logger.warning(
+                "%s has its store back, and resumed %d conversations", self.config.jid, len(self.actor.node.clerks)
+            )
             self.error = None
         self._tell(output)
         self.wake_all()
@@ -158,7 +156,7 @@ class Host:
             except NegotiationError as error:
                 self.error, pause = error, min(2 * pause, _LONGEST_RETRY)
             except asyncio.CancelledError:
-                opening.add_done_callback(lambda done: done.exception() or done.result().close())
+                opening.add_done_callback(lambda done: None if done.exception() else done.result().close())
                 raise
             else:
                 self.actor.node.accepting = not self._draining

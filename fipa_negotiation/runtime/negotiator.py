@@ -59,7 +59,8 @@ class Negotiator:
             reference=reference,
         )
         name = self._open(instruction, None)
-        future = self._waiting[name] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting[name] = future
         try:
             return await future
         except asyncio.CancelledError:

@@ -150,7 +150,7 @@ class Node:
         self.outbox.record(Draft("exception", now, conversation, data={"code": code, "cause": cause}, private=private))
 
     def admit(self, body: str) -> Message | CheckError | None:
-        """Pass a message through the gate ahead of `receive`. `None` if it may need a hello that is queued before it."""
+        """Pass a message through the gate ahead of `receive`. `None` if it may need a hello queued before it."""
         try:
             return self.reception.admit(body, hellos=False)
         except CheckError as error:

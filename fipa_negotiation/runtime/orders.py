@@ -35,6 +35,8 @@ class Orders:
     def carry_out(self, name: str, body: Json, now: float) -> None:
         try:
             if body.get("order") == "negotiate":
+                if now > body["until"]:  # Whoever asked has been told that it failed.
+                    raise CheckError("expired", "the request waited too long for the agent", "Ask again.")
                 if self._node.accepting:
                     conversation = self._node.open(Instruction(**body["instruction"]), body["key"], now)
                     self._finish(name, {"negotiation": negotiation_id(conversation)})
@@ -43,7 +45,9 @@ class Orders:
         except (NegotiationError, LookupError, TypeError) as raised:
             if is_store_failure(raised):
                 raise
-            error = raised if isinstance(raised, NegotiationError) else CheckError("malformed", "the order is not known")
+            error = (
+                raised if isinstance(raised, NegotiationError) else CheckError("malformed", "the order is not known")
+            )
             answer = {"code": error.code, "cause": error.cause, "fix": error.fix, "exit_code": error.exit_code}
             self._finish(name, {"error": answer | {"field": getattr(error, "field", None)}})
 

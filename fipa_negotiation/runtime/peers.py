@@ -26,7 +26,7 @@ class Peers:
         self._trust, self._journal, self._archive = trust, journal, archive
         self._peers = {card.key: _Peer(**card.body) for card in every(journal.cards, Kind.PEER)}
 
-    def __contains__(self, jid: str) -> bool:
+    def __contains__(self, jid: object) -> bool:
         return jid in self._peers
 
     def all(self) -> list[str]:

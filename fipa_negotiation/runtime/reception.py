@@ -22,7 +22,7 @@ from fipa_negotiation.runtime.peers import Peers
 from fipa_negotiation.runtime.refusals import Throttle
 from fipa_negotiation.signing import box
 from fipa_negotiation.store.entry import Draft
-from fipa_negotiation.wire import load, printable
+from fipa_negotiation.wire import Json, load, printable
 
 logger = logging.getLogger("fipa_negotiation")
 
@@ -126,9 +126,11 @@ class Reception:
         spoken: dict[str, tuple[str, ...]] = {}
         for ontology in (profile.agreed for profile in config.profiles):
             if ontology.name in config.mandate.chain.links[-1].ontologies:
-                spoken[ontology.reference] = tuple(dict.fromkeys((*spoken.get(ontology.reference, ()), ontology.digest)))
+                spoken[ontology.reference] = tuple(
+                    dict.fromkeys((*spoken.get(ontology.reference, ()), ontology.digest))
+                )
         fault = self.peers.fault(message.chain, now)
-        refusal = fault and NotUnderstood(fault.code, printable(fault.cause), printable(fault.fix))
+        refusal = NotUnderstood(fault.code, printable(fault.cause), printable(fault.fix)) if fault else None
         answer = Hello(
             self._outbox.chain.tokens, ontologies=spoken, encrypted_only=config.require_encryption, refusal=refusal
         )
@@ -143,7 +145,7 @@ class Reception:
 
     def _keep(self, jws: str, new: Revocations, filed: int) -> None:
         card = self._journal.get(Kind.REVOCATIONS, key := new.principal_key.fingerprint)
-        body = card.body if card else {"jws": jws, "number": new.number, "filed": 0}
+        body: Json = card.body if card else {"jws": jws, "number": new.number, "filed": 0}
         if new.number >= body["number"]:
             self._adopt(jws, new)
             body |= {"jws": jws, "number": new.number}

@@ -45,7 +45,9 @@ def last_transaction(rows: Sequence[Row]) -> str | None:
     for line, _ in reversed(rows):
         try:
             entry = read_line(line)
-            if entry.kind in ("sent", "received") and (name := read_payload(entry.jws or "")["content"].get("transaction")):
+            if entry.kind in ("sent", "received") and (
+                name := read_payload(entry.jws or "")["content"].get("transaction")
+            ):
                 return str(name)
         except CheckError:
             continue

@@ -43,9 +43,7 @@ class Ruling(Record):
     override: str | None = None
 
 
-def draft_ruling(
-    ruling: Ruling, get: GetCard, mandate: Mandate, principal: PrivateKey | None, now: float
-) -> Ruling:
+def draft_ruling(ruling: Ruling, get: GetCard, mandate: Mandate, principal: PrivateKey | None, now: float) -> Ruling:
     """Check a reviewer's wish against its item, and add what the principal must sign. `mandate` is the agent's."""
     item = pending_item(get, ruling.item)
     if (ruling.verdict == "amend") != bool(ruling.amended):

@@ -15,8 +15,8 @@ from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, RankBids, TakeTurn
 from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.config import Plugin
-from fipa_negotiation.runtime.interpreter import Interpreter
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
+from fipa_negotiation.runtime.interpreter import Interpreter
 from fipa_negotiation.wire import printable
 
 _ANSWERS: dict[type, dict[type, Any]] = {
@@ -36,7 +36,11 @@ class Strategist:
         profile, setup = case.profile, case.conversation.setup
         self._method = METHODS[setup.protocol][not setup.counterparties] or ""
         self.plugin = profile.strategies[self._method] if profile else Plugin(setup.strategy, _unconfigured, True)
-        self._setup, self._preferences, self._timeout = setup, case.preferences, profile.plugin_timeout if profile else 0
+        self._setup, self._preferences, self._timeout = (
+            setup,
+            case.preferences,
+            profile.plugin_timeout if profile else 0,
+        )
         self._ontology = profile.ontology if profile else case.conversation.ontology
         self._interpreter = Interpreter(case.translation) if case.translation else None
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)

@@ -29,6 +29,12 @@ class Bus:
     port: int = 0
     ca_file: Path | None = None
 
+    @property
+    def name(self) -> str:
+        """As `--bus` takes it."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"xmpp://{host}:{self.port}" if self.kind == "xmpp" else self.kind
+
     def account(self, party: Party, local: str) -> tuple[str, Login]:
         own = self.kind == "xmpp" and party.spec.jid is not None
         login = Login(

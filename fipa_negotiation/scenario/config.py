@@ -1,61 +1,145 @@
 """Reads a standalone agent's configuration."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from fipa_negotiation.authority import files
+from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.runtime.config import AgentConfig, Login
+from fipa_negotiation.hooks import read_hook
+from fipa_negotiation.runtime.approvers import ApproverSource, OwnApprover
+from fipa_negotiation.runtime.config import AgentConfig, Login, Profile
 from fipa_negotiation.runtime.request import read_jid
-from fipa_negotiation.scenario.profile import build_profile, find_ontology, read_password
-from fipa_negotiation.scenario.spec import AgentSpec
+from fipa_negotiation.scenario.agent_spec import AgentSpec
+from fipa_negotiation.scenario.markets import build_profiles
+from fipa_negotiation.scenario.plugins import check_secret
+from fipa_negotiation.scenario.profile import build_systems, read_password
+from fipa_negotiation.signing.box import DecryptionKey
+from fipa_negotiation.store.location import Location, read_location
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    """A configuration that is well formed. The files that it names are read only on demand."""
+
+    spec: AgentSpec
+    place: Place
+
+    @classmethod
+    def read(cls, path: str | Path) -> "AgentFile":
+        data, place = read_document(Path(path))
+        return cls(AgentSpec.parse(data, place), place)
+
+    @property
+    def jid(self) -> str:
+        return read_jid(self.spec.jid, self.place.at("jid"))
+
+    @property
+    def store(self) -> Location:
+        with self.place.at("store").blame():
+            return read_location(self.spec.store, self.place.folder)
+
+    @property
+    def books(self) -> Location | None:
+        """`None` if the approver runs apart."""
+        with self.place.at("approver", "store").blame():
+            text = self.spec.approver.store
+            return None if text is None else read_location(text, self.place.folder)
+
+    def mandate(self) -> Mandate:
+        return files.read_mandate(self.place.folder / self.spec.token)
+
+    def login(self) -> Login:
+        server = self.spec.server
+        return Login(
+            password=read_password(self.spec, self.place),
+            host=server.host,
+            port=server.port,
+            fallbacks=tuple((other.host, other.port) for other in server.fallbacks),
+            ca_file=self.place.folder / server.ca_file if server.ca_file else None,
+            register=server.register_,
+        )
+
+
+def subscriber_name(index: int) -> str:
+    """Queued events follow their place in the list, so that correcting a URL loses none."""
+    return f"webhook-{index}"
 
 
 def load_config(path: str | Path, *, login: bool) -> AgentConfig:
-    """Without `login`, the password is not looked for."""
-    data, place = read_document(Path(path))
-    spec, folder = AgentSpec.parse(data, place), place.folder
-    jid = read_jid(spec.jid, place.at("jid"))
-    ontology = find_ontology(spec.ontology, place.at("ontology"))
-    draft = build_profile(spec.name or jid, spec, spec, spec.deadline, ontology, place)
-    revocations = [folder / name for name in spec.revocations]
+    """Without `login`, no password or secret is looked for."""
+    file = AgentFile.read(path)
+    spec, place, folder, jid, store = file.spec, file.place, file.place.folder, file.jid, file.store
+    groups = build_profiles(spec.name or jid, spec, place)
+    systems = build_systems(spec, [group[0].ontology for group in groups], place)
+    revocations, mandate = [folder / name for name in spec.revocations], file.mandate()
+    for index, hook in enumerate(spec.webhooks):
+        read_hook(hook.url, hook.secret_env, hook.ca_file, place.at("webhooks", index), need_secret=False)
     config = AgentConfig(
-        profile=replace(draft.in_folder((folder / spec.store).parent), seed=spec.seed),
+        profiles=[profile for group in groups for profile in group],
         key=files.read_key(folder / spec.key),
-        mandate=files.read_mandate(folder / spec.token),
-        approver_key=files.read_key(folder / spec.approver.key),
+        mandate=mandate,
+        approver=_approver(file, mandate),
         trust=files.read_trust(folder / spec.trust, revocations),
-        revocations=revocations,
-        store=folder / spec.store,
-        books=folder / spec.approver.store,
+        store=store,
+        compliance=systems.compliance,
+        participants=systems.participants_in(store.parent if isinstance(store, Path) else folder),
+        revocations=[files.read_revocations(path)[0] for path in revocations],
+        decryption_key=_decryption_key(file, mandate),
+        require_encryption=spec.encryption is not None and spec.encryption.required,
+        max_open_per_peer=spec.max_open_per_peer,
+        subscribers={subscriber_name(i): frozenset(hook.events) for i, hook in enumerate(spec.webhooks)},
+        reread=partial(load_config, Path(path).absolute(), login=False),
     )
-    _check_token_fits(config, jid, place)
+    _check_token_fits(config, groups, jid, place)
     if not login:
         return config
-    server = spec.server
-    ca_file = folder / server.ca_file if server.ca_file else None
-    password = read_password(spec, place)
-    return replace(
-        config,
-        login=Login(password=password, host=server.host, port=server.port, ca_file=ca_file, register=server.register_),
-    )
+    for plugin in (plugin for profile in config.profiles for plugin in profile.strategies.values()):
+        check_secret(plugin)
+    return replace(config, login=file.login())
 
 
-def _check_token_fits(config: AgentConfig, jid: str, place: Place) -> None:
-    chain, ontology = config.mandate.chain, config.profile.ontology
+def _approver(file: AgentFile, mandate: Mandate) -> ApproverSource:
+    spec, place, books = file.spec.approver, file.place.at("approver"), file.books
+    if spec.url is not None and spec.key is None and books is None:
+        from fipa_negotiation.runtime.remote_approver import read_remote_approver
+
+        return read_remote_approver(spec.url, spec.ca_file, place)
+    if spec.key is None or books is None or spec.url is not None or spec.ca_file is not None:
+        fix = "Give `key` and `store` to run it in this process, or `url` alone to reach a separate one."
+        raise place.error("bad-value", "this does not say where the approver is", fix)
+    key, named = files.read_key(place.folder / spec.key), mandate.chain.approver_key
+    if key.public != named:
+        raise place.at("key").error("wrong-key", "the token names another key", f"Use the key {named.fingerprint}.")
+    if isinstance(books, Path) and isinstance(store := file.store, Path) and store.resolve() == books.resolve():
+        raise place.at("store").error("bad-value", "this is the journal's file", "Name another file.")
+    return OwnApprover(key, books)
+
+
+def _decryption_key(file: AgentFile, mandate: Mandate) -> DecryptionKey | None:
+    spec, place, named = file.spec.encryption, file.place.at("encryption"), mandate.chain.encryption_key
+    key = None if spec is None else files.read_decryption_key(place.folder / spec.key)
+    if named is None and key is not None:
+        raise place.error("wrong-key", "the token names no encryption key", "Issue it again with --encryption-key.")
+    if named is not None and (key is None or key.public != named):
+        cause, fix = "others will encrypt to the key in the token", f"Give the private half of {named.fingerprint}."
+        raise place.error("wrong-key", cause, fix)
+    return key
+
+
+def _check_token_fits(config: AgentConfig, groups: list[list[Profile]], jid: str, place: Place) -> None:
+    chain = config.mandate.chain
     if chain.agent != jid:
         raise place.at("jid").error("wrong-agent", f"the token is for {chain.agent}", "Issue one for this JID.")
-    for where, key, named in (
-        (place.at("key"), config.key, chain.key),
-        (place.at("approver", "key"), config.approver_key, chain.approver_key),
-    ):
-        if key.public != named:
-            raise where.error("wrong-key", "the token names another key", f"Use the key {named.fingerprint}.")
-    if config.store.resolve() == config.books.resolve():
-        raise place.at("approver", "store").error("bad-value", "this is the journal's file", "Name another file.")
+    if config.key.public != chain.key:
+        raise place.at("key").error("wrong-key", "the token names another key", f"Use the key {chain.key.fingerprint}.")
     with place.at("token").blame():
         config.trust.check_in_force(chain, time.time())
-        chain.check_covers(ontology, chain.links[-1].conversation or "")
-        config.mandate.limits(ontology)
+        for own, *mapped in groups:
+            # An ontology of its own need not be in the token, if it is only ever spoken through a mapping.
+            for profile in mapped + [own] * (not mapped or own.ontology.name in chain.links[-1].ontologies):
+                chain.check_covers(profile.agreed, chain.conversation or "")
+                config.mandate.limits(profile.agreed)

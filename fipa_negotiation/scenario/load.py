@@ -15,7 +15,8 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.runtime import request as requests
-from fipa_negotiation.scenario.profile import ProfileDraft, build_profile, find_ontology
+from fipa_negotiation.runtime.config import Profile
+from fipa_negotiation.scenario.profile import Systems, build_profile, build_systems, find_ontology
 from fipa_negotiation.scenario.spec import PartySpec, ScenarioSpec
 from fipa_negotiation.scenario.workspace import locate
 from fipa_negotiation.signing.keys import PublicKey
@@ -27,16 +28,18 @@ ScenarioSource = str | Path | Mapping[str, Any]
 class Party:
     spec: PartySpec
     place: Place
-    draft: ProfileDraft
+    profile: Profile
+    systems: Systems
+    encryption: str
 
     def grant(self, agent: str, key: PublicKey, not_before: int = 0, expires: int = 0) -> Grant:
-        ontology = self.draft.profile.ontology
+        ontology = self.profile.ontology
         blank = Grant(agent=agent, key=key, ontologies=(ontology.name,), not_before=not_before, expires=expires)
         return apply_spec(blank, self.spec, [ontology], self.place)
 
     def limits(self) -> Limits:
         grant = self.grant(self.spec.name, PublicKey(b""))
-        return Limits.of(self.draft.profile.ontology, grant.terms, [grant.sealed, grant.public])
+        return Limits.of(self.profile.ontology, grant.terms, [grant.sealed, grant.public])
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class Scenario:
     initiator: str
     request: Terms
     reserve: Value | None
+    ontology: Ontology
+    data: object
+    """As it was written, at `place`."""
+    place: Place
 
 
 def load_scenario(source: ScenarioSource) -> Scenario:
@@ -66,8 +73,10 @@ def build_scenario(data: object, place: Place) -> Scenario:
         here = place.at("parties", index)
         if party.name in parties:
             raise here.at("name").error("bad-value", f"two parties are called {party.name!r}", "Rename one.")
-        parties[party.name] = Party(party, here, build_profile(party.name, party, spec, spec.deadline, ontology, here))
-    contexts = {name for party in parties.values() for name in party.draft.profile.preferences.contexts}
+        profile = build_profile(party.name, party, spec, spec.deadline, ontology, here)
+        systems = build_systems(party, [ontology], here)
+        parties[party.name] = Party(party, here, profile, systems, party.encryption or spec.encryption)
+    contexts = {name for party in parties.values() for name in party.profile.preferences.contexts}
     if spec.context is not None and spec.context not in contexts:
         cause = f"no party has a context called {spec.context!r}"
         raise place.at("context").error("unknown-context", cause, suggest(spec.context, sorted(contexts)))
@@ -79,13 +88,15 @@ def build_scenario(data: object, place: Place) -> Scenario:
     request = requests.read_request(spec.request or initiator.spec.request or {}, spec.protocol, limits, where)
     reserve = requests.read_reserve(initiator.spec.reserve, spec.protocol, limits, initiator.place.at("reserve"))
     if spec.protocol == "vickrey":
-        profile = initiator.draft.profile
+        profile = initiator.profile
         requests.walk_away_price(request, ontology, profile.preferences.in_context(profile.context), where)
     for member in parties.values():
         _check_party(member, member is initiator, spec.protocol, ontology, request)
     name = spec.name or (place.file.stem if place.file else "scenario")
     price = next(iter(reserve.values())) if reserve else None
-    return Scenario(name, spec.protocol, spec.seed or 0, parties, initiator.spec.name, request, price)
+    return Scenario(
+        name, spec.protocol, spec.seed or 0, parties, initiator.spec.name, request, price, ontology, data, place
+    )
 
 
 def _find_initiator(spec: ScenarioSpec, parties: list[Party], place: Place) -> Party:
@@ -106,12 +117,12 @@ def _find_initiator(spec: ScenarioSpec, parties: list[Party], place: Place) -> P
 
 
 def _check_party(party: Party, initiator: bool, protocol: str, ontology: Ontology, request: Terms) -> None:
-    spec, place, strategies = party.spec, party.place, party.draft.profile.strategies
+    spec, place, strategies = party.spec, party.place, party.profile.strategies
     requests.check_not_stranded(party.limits(), request if initiator else {}, place.at("authority"))
     method = METHODS[protocol][not initiator]
     if method == "decide" and method not in strategies:
         raise place.at("preferences").error("missing-key", "a bargainer needs preferences", "Add `preferences`.")
-    usable = {"reserve": initiator, "request": initiator, "quote": method == "bid", "cost": method == "bid"}
+    usable = {"reserve": initiator, "request": initiator} | dict.fromkeys(("quote", "cost", "prices"), method == "bid")
     usable["strategy"] = spec.strategy is not None and method is not None and _provides(party, method)
     for key, used in usable.items():
         if getattr(spec, key) is not None and not used:
@@ -132,4 +143,4 @@ def _provides(party: Party, method: str) -> bool:
     assert party.spec.strategy is not None
     use = party.spec.strategy.use
     named = getattr(use, "__name__", str(use).strip())
-    return party.draft.profile.strategies[method].name.lower() == named.lower()
+    return party.profile.strategies[method].name.lower() == named.lower()

@@ -30,6 +30,8 @@ class Incident:
     kind: str
     code: str
     cause: str
+    item: str | None = None
+    """For a review item, its id."""
 
 
 @dataclass(frozen=True, kw_only=True)

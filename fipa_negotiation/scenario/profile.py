@@ -1,8 +1,8 @@
 """Builds how a party negotiates, from the keys that scenarios and agent configurations share."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
@@ -16,19 +16,26 @@ from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules
 from fipa_negotiation.runtime.config import Plugin, Profile
 from fipa_negotiation.scenario import plugins
-from fipa_negotiation.scenario.spec import DeadlineSpec, ProfileSpec, RulesSpec
+from fipa_negotiation.scenario.spec import DeadlineSpec, PluginSpec, ProfileSpec, RulesSpec, SystemsSpec
 from fipa_negotiation.scenario.workspace import locate
 
 
 @dataclass(frozen=True)
-class ProfileDraft:
-    """A profile that still needs the folder in which its participants keep their files."""
-
-    profile: Profile
+class Systems:
+    compliance: list[Plugin]
     participants: list[Callable[[Path], Plugin]]
 
-    def in_folder(self, folder: Path) -> Profile:
-        return replace(self.profile, participants=[participant(folder) for participant in self.participants])
+    def participants_in(self, folder: Path) -> list[Plugin]:
+        """`folder` is where they keep their files."""
+        return [participant(folder) for participant in self.participants]
+
+
+def build_systems(spec: SystemsSpec, ontologies: Sequence[Ontology], place: Place) -> Systems:
+    distinct = list({ontology.digest: ontology for ontology in ontologies}.values())
+    return Systems(
+        [plugins.load_rule(rule, place.at("compliance", i), distinct) for i, rule in enumerate(spec.compliance)],
+        [plugins.load_participant(one, place.at("participants", i)) for i, one in enumerate(spec.participants)],
+    )
 
 
 def find_ontology(reference: object, place: Place) -> Ontology:
@@ -41,7 +48,7 @@ def find_ontology(reference: object, place: Place) -> Ontology:
     return load_ontology(path)
 
 
-def read_password(spec: ProfileSpec, place: Place) -> str:
+def read_password(spec: SystemsSpec, place: Place) -> str:
     if spec.password_env is None:
         fix = "Add `password_env`, naming the environment variable that holds it."
         raise place.at("password_env").error("missing-key", "the account needs a password", fix)
@@ -53,7 +60,7 @@ def read_password(spec: ProfileSpec, place: Place) -> str:
 
 def build_profile(
     name: str, spec: ProfileSpec, shared: RulesSpec, deadline: DeadlineSpec, ontology: Ontology, place: Place
-) -> ProfileDraft:
+) -> Profile:
     preferences = Preferences()
     if spec.preferences:
         preferences = build_preferences(spec.preferences, ontology, place.at("preferences"))
@@ -62,7 +69,7 @@ def build_profile(
     given = {key: value for source in (shared, spec) for key, value in source if value is not None}
     ruled = {field.name: given[field.name] for field in fields(Rules) if field.name in given}
     rules = Rules(rounds=deadline.rounds, seconds=deadline.seconds, **ruled)
-    profile = Profile(
+    return Profile(
         name=name,
         ontology=ontology,
         role=spec.role,
@@ -71,10 +78,7 @@ def build_profile(
         strategies=_strategies(spec, ontology, place),
         rules=rules,
         plugin_timeout=given.get("plugin_timeout", rules.reply_timeout / 2),
-        compliance=[plugins.load_rule(rule, place.at("compliance", i)) for i, rule in enumerate(spec.compliance)],
     )
-    listed = enumerate(spec.participants)
-    return ProfileDraft(profile, [plugins.load_participant(p, place.at("participants", i)) for i, p in listed])
 
 
 def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str, Plugin]:
@@ -90,8 +94,11 @@ def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str
             if ontology.price is None:
                 raise place.at("cost").error("bad-value", "the ontology has no price", "Use `quote` instead.")
             bidders.append(Plugin("cost", partial(Cost, ontology.price.read(spec.cost)), True))
+    if spec.prices is not None:
+        listed = PluginSpec(use="price-list", params={"file": spec.prices})
+        bidders.append(plugins.load_strategy(listed, place.at("prices"), ontology)[0])
     if spec.strategy:
-        plugin, methods = plugins.load_strategy(spec.strategy, place.at("strategy"))
+        plugin, methods = plugins.load_strategy(spec.strategy, place.at("strategy"), ontology)
         if plugin.built_in and methods == ["decide"] and not spec.preferences:
             cause = f"{plugin.name} has nothing to go by"
             raise place.at("preferences").error("missing-key", cause, "Add `preferences`.")
@@ -99,5 +106,5 @@ def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str
         bidders += [plugin] * ("bid" in methods)
     if len(bidders) > 1:
         cause = f"both {bidders[0].name} and {bidders[1].name} say what to bid"
-        raise place.error("bad-value", cause, "Keep one of `quote`, `cost` and a strategy that bids.")
+        raise place.error("bad-value", cause, "Keep one of `quote`, `cost`, `prices` and a strategy that bids.")
     return strategies | ({"bid": bidders[0]} if bidders else {})

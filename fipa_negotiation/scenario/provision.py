@@ -1,5 +1,6 @@
-"""Makes a run's folder, and in it each party's principal, keys and token."""
+"""Makes a run's folder, and in it each party's principal, keys and token. A later process can open it again."""
 
+import json
 import secrets
 import shutil
 import time
@@ -12,10 +13,13 @@ from fipa_negotiation.authority import files
 from fipa_negotiation.authority.issue import issue
 from fipa_negotiation.authority.trust import Root, Trust
 from fipa_negotiation.documents import writer
+from fipa_negotiation.documents.reader import read_document, read_text
 from fipa_negotiation.errors import InputError
-from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.approvers import OwnApprover
+from fipa_negotiation.runtime.config import AgentConfig, Login
 from fipa_negotiation.scenario.bus import Bus, slug
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.load import Party, Scenario, build_scenario
+from fipa_negotiation.signing.box import DecryptionKey
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.journal import lock_file
 from fipa_negotiation.wire import VERSION, dump
@@ -29,9 +33,7 @@ def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
     run = RunDir(Path(default if out is None else out))
     try:
         run.path.mkdir(parents=True, exist_ok=True)
-        if any(
-            path.exists() for path in (run.manifest_file, run.result_file, run.trust_file, run.store, run.certificates)
-        ):
+        if any(path.exists() for path in (*_files(run), run.result_file, run.certificates)):
             raise FileExistsError
         run.parties.mkdir()
     except FileExistsError:
@@ -46,43 +48,102 @@ def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
 def release(run: RunDir) -> None:
     """Undo `claim` and `provision` for a run in which nothing was said, so that it can be tried again."""
     shutil.rmtree(run.parties, ignore_errors=True)
-    for path in (run.manifest_file, run.trust_file, run.store, lock_file(run.store)):
+    for path in (*_files(run), lock_file(run.store)):
         path.unlink(missing_ok=True)
     with suppress(OSError):
         run.path.rmdir()
 
 
 def provision(scenario: Scenario, bus: Bus, seed: int, run: RunDir) -> dict[str, AgentConfig]:
-    configs: dict[str, AgentConfig] = {}
     seats: dict[str, Seat] = {}
-    roots, now = [], int(time.time())
+    logins, roots = {}, []
     for number, (name, party) in enumerate(scenario.parties.items(), 1):
         local = slug(name, f"party-{number}")
         while any(seat.folder == local for seat in seats.values()):
             local = f"{local}-{number}"
-        jid, login = bus.account(party, local)
+        jid, logins[name] = bus.account(party, local)
         if any(seat.jid == jid for seat in seats.values()):
             raise party.place.at("jid").error("bad-value", "two parties have this JID", "Give each its own.")
         seats[name] = Seat(jid, local)
-        own = run.files(seats[name])
-        keys = {owner: PrivateKey.generate() for owner in ("principal", "approver", "agent")}
-        grant = party.grant(jid, keys["agent"].public, now, now + TOKEN_DAYS * 86400)
-        mandate = issue(name, keys["principal"], keys["approver"].public, grant)
-        for owner, key in keys.items():
-            files.write_key(own.key(owner), key)
-        files.write_mandate(own.token, mandate)
-        roots.append(Root(name, keys["principal"].public, (jid.partition("@")[2],)))
-        configs[name] = AgentConfig(
-            profile=replace(party.draft.in_folder(own.folder), seed=seed),
-            key=keys["agent"],
-            mandate=mandate,
-            approver_key=keys["approver"],
-            trust=Trust(),
-            store=run.store,
-            books=own.books,
-            login=login,
-        )
+        roots.append(_equip(name, party, seats[name], run))
     writer.create(run.trust_file, writer.pretty(files.describe_trust(roots)))
-    manifest = Manifest(VERSION, scenario.name, scenario.protocol, bus.kind, seed, seats)
+    writer.create(run.scenario_file, _scenario_text(scenario), secret=True)
+    writer.create(run.ontology_file, writer.pretty(scenario.ontology.describe()))
+    manifest = Manifest(
+        v=VERSION,
+        scenario=scenario.name,
+        protocol=scenario.protocol,
+        bus=bus.name,
+        seed=seed,
+        parties=seats,
+        folder=str(scenario.place.folder.absolute()),
+        ca_file=str(bus.ca_file.absolute()) if bus.kind == "xmpp" and bus.ca_file else None,
+    )
     writer.create(run.manifest_file, writer.pretty(dump(manifest)))
-    return {name: replace(config, trust=Trust(roots)) for name, config in configs.items()}
+    return {
+        name: _config(party, seats[name], logins[name], seed, roots, run) for name, party in scenario.parties.items()
+    }
+
+
+def saved_scenario(run: RunDir) -> Scenario:
+    """The run's own copy. The plug-ins and rules that it names are still looked for where the original was."""
+    manifest, (data, place) = run.read_manifest(), read_document(run.scenario_file)
+    if isinstance(data, dict):
+        data = data | {"name": manifest.scenario, "ontology": run.ontology_file.absolute()}
+    return build_scenario(data, replace(place, base=Path(manifest.folder)))
+
+
+def reopen(scenario: Scenario, bus: Bus, run: RunDir) -> dict[str, AgentConfig]:
+    manifest, roots = run.read_manifest(), list(files.read_trust(run.trust_file).roots.values())
+    return {
+        name: _config(party, seat, bus.account(party, seat.folder)[1], manifest.seed, roots, run)
+        for name, party in scenario.parties.items()
+        for seat in run.select(name).values()
+    }
+
+
+def _files(run: RunDir) -> tuple[Path, ...]:
+    return run.manifest_file, run.trust_file, run.store, run.scenario_file, run.ontology_file
+
+
+def _scenario_text(scenario: Scenario) -> str:
+    def spell(value: object) -> str:
+        return f"{value.__module__}:{value.__qualname__}" if isinstance(value, type) else str(value)
+
+    def plain(value: object) -> object:
+        if isinstance(value, dict):
+            return {key if isinstance(key, str) else spell(key): plain(item) for key, item in value.items()}
+        return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+    file = scenario.place.file
+    return read_text(file) if file else json.dumps(plain(scenario.data), indent=2, default=spell)
+
+
+def _equip(name: str, party: Party, seat: Seat, run: RunDir) -> Root:
+    own, now = run.files(seat), int(time.time())
+    keys = {owner: PrivateKey.generate() for owner in ("principal", "approver", "agent")}
+    grant = party.grant(seat.jid, keys["agent"].public, now, now + TOKEN_DAYS * 86400)
+    for owner, key in keys.items():
+        files.write_key(own.key(owner), key)
+    if party.encryption != "off":
+        files.write_key(own.key("encryption"), secret := DecryptionKey.generate())
+        grant = replace(grant, encryption_key=secret.public)
+    files.write_mandate(own.token, issue(name, keys["principal"], keys["approver"].public, grant))
+    return Root(name, keys["principal"].public, (seat.jid.partition("@")[2],))
+
+
+def _config(party: Party, seat: Seat, login: Login, seed: int, roots: list[Root], run: RunDir) -> AgentConfig:
+    own = run.files(seat)
+    return AgentConfig(
+        profiles=[replace(party.profile, seed=seed)],
+        key=files.read_key(own.key()),
+        mandate=files.read_mandate(own.token),
+        approver=OwnApprover(files.read_key(own.key("approver")), own.books),
+        trust=Trust(roots),
+        store=run.store,
+        compliance=party.systems.compliance,
+        participants=party.systems.participants_in(own.folder),
+        decryption_key=None if party.encryption == "off" else files.read_decryption_key(own.key("encryption")),
+        require_encryption=party.encryption == "required",
+        login=login,
+    )

@@ -1,16 +1,23 @@
 """JSON Schemas for the files that people write, for editors to check and complete them."""
 
 from fipa_negotiation.authority.spec import GrantSpec
+from fipa_negotiation.commitment.rules_spec import RuleBookSpec
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.writer import pretty
+from fipa_negotiation.ontology.mapping_spec import MappingSpec
 from fipa_negotiation.ontology.spec import OntologySpec
-from fipa_negotiation.scenario.spec import AgentSpec, ScenarioSpec
+from fipa_negotiation.preferences.price_list_file import PriceListSpec
+from fipa_negotiation.scenario.agent_spec import AgentSpec
+from fipa_negotiation.scenario.spec import ScenarioSpec
 
 MODELS: dict[str, type[FileModel]] = {
     "scenario": ScenarioSpec,
     "ontology": OntologySpec,
     "agent": AgentSpec,
     "limits": GrantSpec,
+    "mapping": MappingSpec,
+    "rules": RuleBookSpec,
+    "prices": PriceListSpec,
 }
 
 

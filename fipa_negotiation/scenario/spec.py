@@ -1,4 +1,4 @@
-"""The scenario file and the agent configuration file, as models. Both have JSON Schemas made from these."""
+"""The scenario file, and the keys that an agent's configuration shares with it."""
 
 import re
 from typing import Annotated, Any, Literal, get_args
@@ -28,6 +28,7 @@ def read_duration(value: object) -> float:
 Duration = Annotated[float, BeforeValidator(read_duration, json_schema_input_type=float | str)]
 Rounds = Annotated[int, Field(ge=1, le=MAX_ROUNDS)]
 Name = Annotated[Text, Field(min_length=1, max_length=100)]
+Encryption = Annotated[Literal["off", "on", "required"], keyword("off", "on", "required")]
 OntologyRef = Annotated[Any, BeforeValidator(lambda value: value, json_schema_input_type=str | OntologySpec)]
 
 
@@ -69,13 +70,20 @@ class ProfileSpec(RulesSpec):
     """Answer calls for proposals with these terms."""
     cost: Raw = None
     """Bid this price."""
+    prices: str | None = None
+    """Answer calls for proposals from this price list."""
+
+
+class SystemsSpec(FileModel):
+    """What a party has one of, whatever it negotiates about."""
+
     compliance: list[PluginRef] = Field(default_factory=list)
     participants: list[PluginRef] = Field(default_factory=list)
     password_env: str | None = None
     """The environment variable that holds the XMPP password."""
 
 
-class PartySpec(ProfileSpec, GrantSpec):
+class PartySpec(ProfileSpec, SystemsSpec, GrantSpec):
     name: Name
     jid: str | None = None
     """Its account on a server of yours."""
@@ -84,21 +92,24 @@ class PartySpec(ProfileSpec, GrantSpec):
     """The highest price that the initiator of a call will pay."""
     report: Annotated[Literal["done", "failed", "never"], keyword("done", "failed", "never")] = "done"
     """What it reports of the work, if it wins a contract net."""
+    encryption: Encryption | None = None
 
 
-class _File(FileModel):
+class FileSpec(FileModel):
     schema_: str | None = Field(None, alias="$schema")
     format: Annotated[int, Field(ge=1, le=1)] = 1
     """The version of the file format."""
     description: str | None = None
-    ontology: OntologyRef
-    """A bundled name, a path, or the ontology itself."""
     deadline: DeadlineSpec = DeadlineSpec()
     seed: Annotated[int, Field(gt=-(2**53), lt=2**53)] | None = None
 
 
-class ScenarioSpec(RulesSpec, _File):
+class ScenarioSpec(RulesSpec, FileSpec):
     name: Name | None = None
+    ontology: OntologyRef
+    """A bundled name, a path, or the ontology itself."""
+    encryption: Encryption = "off"
+    """With `on`, each token names a key that messages are encrypted to. `required` also refuses those without."""
     protocol: Annotated[str, keyword(*PROTOCOLS), WithJsonSchema({"enum": list(PROTOCOLS)})]
     request: dict[str, Raw] | None = None
     """Terms that the initiator fixes."""
@@ -108,35 +119,3 @@ class ScenarioSpec(RulesSpec, _File):
     def explain_key(cls, key: str) -> None:
         if key == "reserve":
             raise problem("unknown-key", "the reserve is one party's", "Move it under the buyer.", "reserve")
-
-
-class ServerSpec(FileModel):
-    host: str | None = None
-    port: Annotated[int, Field(ge=1, le=65535)] = 5222
-    ca_file: str | None = None
-    register_: bool = Field(default=False, alias="register")
-
-
-class ApproverSpec(FileModel):
-    key: str
-    store: str
-    """Agents that share a budget share this file."""
-
-
-class AgentSpec(ProfileSpec, _File):
-    name: Name | None = None
-    jid: str
-    server: ServerSpec = ServerSpec()
-    key: str
-    token: str
-    trust: str
-    revocations: list[str] = Field(default_factory=list)
-    approver: ApproverSpec
-    store: str
-    """The journal's SQLite file."""
-
-    @classmethod
-    def explain_key(cls, key: str) -> None:
-        if key in ("authority", "budget"):
-            fix = "Remove it here, and pass it to `token issue --limits`."
-            raise problem("unknown-key", f"an agent's {key} comes from its token", fix, key)

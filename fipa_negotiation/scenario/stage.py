@@ -22,6 +22,7 @@ class Stage:
     """For driving a scenario's parties with behaviours of your own: `async with Stage("freight") as stage`."""
 
     _run: RunDir
+    _reopened = False
 
     def __init__(
         self,
@@ -42,21 +43,45 @@ class Stage:
         self._memory = MemoryBus()
         self._configs: dict[str, AgentConfig] = {}
 
+    @classmethod
+    def _reopen(cls, folder: Path, bus: str | None) -> Self:
+        """The stage of a finished run, with its parties as they were."""
+        stage, run = cls.__new__(cls), RunDir(folder)
+        manifest = run.read_manifest()
+        stage._bus = read_bus(bus or manifest.bus, manifest.ca_file if bus in (None, manifest.bus) else None)
+        if (
+            stage._bus.kind != "memory"
+            and "xmpp" in (stage._bus.kind, manifest.bus[:4])
+            and stage._bus.name != manifest.bus
+        ):
+            fix = f"Use {manifest.bus} or memory."
+            raise InputError(
+                "bad-value", "the parties' tokens name JIDs that this bus does not serve", fix, field="bus"
+            )
+        stage._scenario, stage._run, stage._reopened = provision.saved_scenario(run), run, True
+        stage._server, stage._memory, stage._configs = None, MemoryBus(), {}
+        return stage
+
     async def __aenter__(self) -> Self:
-        self._run = provision.claim(self._out, self._scenario)
+        if not self._reopened:
+            self._run = provision.claim(self._out, self._scenario)
         try:
             if self._bus.kind not in ("memory", "xmpp"):
                 from fipa_negotiation.runtime.servers.launch import Server
 
                 self._server = Server(self._bus.kind)
                 self._bus = replace(self._bus, port=self._server.port, ca_file=self._server.ca_file)
-            self._configs = provision.provision(self._scenario, self._bus, self._seed, self._run)
+            if self._reopened:
+                self._configs = provision.reopen(self._scenario, self._bus, self._run)
+            else:
+                self._configs = provision.provision(self._scenario, self._bus, self._seed, self._run)
             if self._server:
                 importlib.import_module("fipa_negotiation.scenario.agents")  # Slow, so while the server starts.
                 await self._server.ready()
         except BaseException:
             await self.__aexit__()
-            provision.release(self._run)
+            if not self._reopened:
+                provision.release(self._run)
             raise
         return self
 

@@ -31,7 +31,7 @@ def ruling(verdict):
 
 def signed_decision(n, commit, deals=()):
     transaction = n.content("buyer>seller prepare").transaction
-    return sign(Typ.DECISION, dump(Decision(1, transaction, commit, deals, n.now)), n["buyer"].config.approver_key)
+    return sign(Typ.DECISION, dump(Decision(1, transaction, commit, deals, n.now)), n["buyer"].config.approver.key)
 
 
 @pytest.mark.parametrize("side", ["buyer", "seller"])
@@ -133,7 +133,7 @@ def test_a_coordinator_with_no_record_signs_an_abort_before_it_answers(net):
     n["buyer"].node.clerks.clear()
     n.advance(30)
     assert (n["seller"].outcome, n["seller"].balance()) == ("aborted", (0, 0))
-    assert n["buyer"].approver.decide(n.content("buyer>seller prepare").transaction, True, (), n.now)[1] is False
+    assert n["buyer"].books.decide_once(n.content("buyer>seller prepare").transaction, "a commit") != "a commit"
 
 
 def test_a_prepare_for_other_terms_is_refused(net):

@@ -9,26 +9,71 @@ from dataclasses import replace
 from fipa_negotiation.acl.content import read_content
 from fipa_negotiation.audit.replay import replay
 from fipa_negotiation.audit.verify import Verifier
-from fipa_negotiation.commitment.approver import Approver, accounts
+from fipa_negotiation.authority.files import read_key
+from fipa_negotiation.commitment.approver import accounts
 from fipa_negotiation.protocols.questions import Draw, Drawn, ForStrategy
+from fipa_negotiation.runtime.cards import Kind, every, negotiation_id
+from fipa_negotiation.runtime.config import World
 from fipa_negotiation.runtime.desk import Desk
 from fipa_negotiation.runtime.node import Node
+from fipa_negotiation.runtime.orders import Orders
+from fipa_negotiation.runtime.profiles import Instruction
+from fipa_negotiation.runtime.rulings import Ruling, draft_ruling
 from fipa_negotiation.runtime.strategist import Strategist
 from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.bus import Bus
 from fipa_negotiation.scenario.load import load_scenario
 from fipa_negotiation.store import journal
 from fipa_negotiation.store.books import Books
+from fipa_negotiation.wire import dump
 
 
 class Seat:
     def __init__(self, config, net):
-        self.config, self.jid = config, config.jid
-        self.journal, self.books = journal.Journal(config.store, config.jid), Books(config.books)
-        self.approver = Approver(config.approver_key, self.books, config.trust)
-        self.desk = Desk(config, self.approver, lambda: net.now)
-        self.node = Node(config, self.journal, net.now)
-        self.entries, self.results, self.strategists = [], [], {}
+        self.config, self.jid, self.net = replace(config, world=World(lambda: net.now)), config.jid, net
+        self.books = Books(config.approver.books)
+        self.entries, self.results = [], []
+        self._start()
+
+    def _start(self):
+        self.journal, self.strategists = journal.Journal(self.config.store, self.jid), {}
+        self.desk = Desk(self.config)
+        self.node = Node(self.config, self.journal, self.net.now)
+
+    def stop(self):
+        self.journal.close()
+        self.net.loop.run_until_complete(self.desk.close())
+
+    def restart(self, **changes):
+        """As after kill -9: whatever was not written is gone."""
+        self.stop()
+        self.net.parked = [parked for parked in self.net.parked if self.net[parked[0]] is not self]
+        self.config = replace(self.config, **changes)
+        self._start()
+        return self.net.run()
+
+    @property
+    def principal_key(self):
+        return read_key(self.config.approver.books.with_name("principal.key"))
+
+    @property
+    def summary(self):
+        return self.journal.get(Kind.NEGOTIATION, negotiation_id(self.net.conversation)).body
+
+    def items(self, pending=True):
+        return [card.body for card in every(self.journal.cards, Kind.REVIEW, pending=pending)]
+
+    def rule(self, verdict, signed=True, **amended):
+        """Rule on the newest pending item, and return the agent's answer."""
+        wish = Ruling(item=self.items()[-1]["id"], verdict=verdict, reviewer="test", amended=amended)
+        key = self.principal_key if signed else None
+        return self.order(dump(draft_ruling(wish, self.journal.get, self.config.mandate, key, self.net.now)))
+
+    def order(self, body):
+        Orders(self.node).carry_out(name := secrets.token_hex(8), body, self.net.now)
+        self.net.run()
+        card = self.journal.get(Kind.ANSWER, name)
+        return card and card.body
 
     @property
     def outcome(self):
@@ -39,10 +84,10 @@ class Seat:
         return [dict(deal.terms) for deal in self.results[-1].deals]
 
     def codes(self, kind):
-        return [(entry.data or entry.private)["code"] for entry in self.entries if entry.kind == kind]
+        return [((entry.data or {}) | (entry.private or {}))["code"] for entry in self.entries if entry.kind == kind]
 
     def balance(self):
-        balance = self.books.balance(accounts(self.config.mandate, time.time())[-1])
+        balance = self.books.balance(accounts(self.config.mandate, self.net.now)[-1])
         return balance.spent, balance.held
 
 
@@ -65,14 +110,11 @@ class Net:
 
     def open(self):
         scenario, seat = self.scenario, self[self.scenario.initiator]
-        self.conversation = f"{seat.jid}/{secrets.token_hex(16)}"
-        setup = replace(
-            seat.node.setup(self.conversation, scenario.protocol, initiator=True),
-            counterparties=tuple(other.jid for other in self.seats.values() if other is not seat),
-            request=scenario.request,
-            reserve=None if scenario.reserve is None else {"price": scenario.reserve},
+        others = [other.jid for other in self.seats.values() if other is not seat]
+        instruction = Instruction(
+            counterparties=others, protocol=scenario.protocol, request=dict(scenario.request), reserve=scenario.reserve
         )
-        seat.node.open(setup, self.now)
+        self.conversation = seat.node.open(instruction, None, self.now)
         return self.run()
 
     def run(self):
@@ -83,7 +125,9 @@ class Net:
 
     def deliver(self, frame, body=None):
         envelope = frame.envelope
-        self[envelope.receiver.partition("@")[0]].node.receive(body or frame.jws, envelope.sender, self.now)
+        self[envelope.receiver.partition("@")[0]].node.receive(
+            body or frame.box or frame.jws, envelope.sender, self.now
+        )
         return self
 
     def release(self):
@@ -110,7 +154,7 @@ class Net:
 
     def label(self, frame):
         envelope = frame.envelope
-        ontology = self[self.scenario.initiator].config.profile.ontology
+        ontology = self.scenario.ontology
         act = read_content(envelope.performative, envelope.content, ontology).act
         return f"{envelope.sender.partition('@')[0]}>{envelope.receiver.partition('@')[0]} {act}"
 
@@ -124,7 +168,7 @@ class Net:
 
     def content(self, label):
         envelope = self.last(label).envelope
-        ontology = self[self.scenario.initiator].config.profile.ontology
+        ontology = self.scenario.ontology
         return read_content(envelope.performative, envelope.content, ontology)
 
     def resign(self, frame, content=None, **changes):
@@ -142,8 +186,8 @@ class Net:
 
     def answer_parked(self):
         self.park = lambda name, question: False
-        for name, conversation, ask in self.parked:
-            self._answer(self[name], conversation, ask)
+        for name, case, ask in self.parked:
+            self._answer(self[name], case, ask)
         self.parked.clear()
         return self.run()
 
@@ -159,13 +203,13 @@ class Net:
                     assert {r.conversation: r.outcome for r in seat.results}.items() <= replayed.items()
         finally:
             for seat in self.seats.values():
-                for resource in (seat.journal, seat.books, seat.desk):
-                    resource.close()
+                seat.stop()
+                seat.books.close()
             self.loop.close()
 
     def _turn(self, name, seat):
-        output, batch = seat.node.outbox.take(), seat.journal.take()
-        if batch.entries:
+        output, batch = seat.node.take(), seat.journal.take()
+        if not batch.empty:
             assert journal.write([batch]) == [None]
             seat.journal.written(batch)
         seat.entries += output.entries
@@ -173,25 +217,24 @@ class Net:
         for frame in output.frames:
             self.sent.append(frame)
             (self.held if self.hold(self.label(frame)) else self.wire).append(frame)
-        for conversation, ask in output.asks:
+        for case, ask in output.asks:
             if self.park(name, type(ask.question).__name__):
-                self.parked.append((name, conversation, ask))
+                self.parked.append((name, case, ask))
             else:
-                self._answer(seat, conversation, ask)
-        for query, transaction in output.orphans:
-            decision, commit = seat.approver.decide(transaction, False, (), self.now)
-            if not commit:
-                seat.node.tell_abort(query, transaction, decision, self.now)
-        return bool(output.asks or output.orphans)
+                self._answer(seat, case, ask)
+        for query, transaction, _ in output.queries:
+            if decision := self.loop.run_until_complete(seat.desk.presume_abort(seat.config.mandate, transaction)):
+                seat.node.strays.tell_abort(query, transaction, decision, self.now)
+        return bool(output.asks or output.queries)
 
-    def _answer(self, seat, conversation, ask):
+    def _answer(self, seat, case, ask):
         question = ask.question
         if isinstance(question, Draw):
             answer = Drawn(tuple(secrets.token_hex(16) for _ in range(question.count)))
         elif isinstance(question, ForStrategy):
-            if conversation.id not in seat.strategists:
-                seat.strategists[conversation.id] = Strategist(seat.config.profile, conversation.setup)
-            answer = seat.strategists[conversation.id].choose_now(question)
+            if case.id not in seat.strategists:
+                seat.strategists[case.id] = Strategist(case)
+            answer = seat.strategists[case.id].choose_now(question)
         else:
-            answer = self.loop.run_until_complete(seat.desk.answer(question, lambda cause, detail: None))
-        seat.node.answer(conversation.id, ask.number, answer, self.now)
+            answer = self.loop.run_until_complete(seat.desk.answer(case, question, lambda cause, detail: None))
+        seat.node.answer(case.id, ask.number, answer, self.now)

@@ -59,7 +59,7 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
         asyncio.set_event_loop(loop)
 
     async def _async_connect(self) -> None:
-        self._connection = Connection(self.client, self._login)
+        self._connection = Connection(self.client, self._login, lambda: self._hosted().reconnected())
         XmppTransport(self.client, self._attach)  # Before connecting, so that no stored message is missed.
         self.client.add_event_handler("message", self._message_received)
         await self._connection.open()

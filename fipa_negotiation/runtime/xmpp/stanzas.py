@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape, quoteattr
 
 from fipa_negotiation.acl.message import BOX_LANGUAGE, LANGUAGE, Hints, metadata
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.delivery import Frame
-from fipa_negotiation.runtime.host import Host
 from fipa_negotiation.signing.keys import from_base64
 
 _MESSAGE, _BODY, _ERROR = (f"{{jabber:client}}{tag}" for tag in ("message", "body", "error"))
@@ -49,6 +48,12 @@ def _is_our_header(part: str) -> bool:
         return False
 
 
+class Inbox(Protocol):
+    def receive(self, body: str, address: str) -> None: ...
+
+    def bounced(self, peer: str, condition: str) -> None: ...
+
+
 class XmppTransport:
     """Takes our messages off a slixmpp client, and leaves every other stanza to the agent's behaviours.
 
@@ -56,9 +61,9 @@ class XmppTransport:
     signature. The husk still passes through slixmpp, so that stream management counts it.
     """
 
-    def __init__(self, client: Any, attach: Callable[["XmppTransport"], Host]) -> None:
+    def __init__(self, client: Any, attach: Callable[["XmppTransport"], Inbox]) -> None:
         self._client = client
-        self.host = attach(self)
+        self._inbox = attach(self)
         self._their_filter, client.incoming_filter = client.incoming_filter, self._take
         self._husk: Element | None = None
         client.add_filter("in", self._drop_husk)
@@ -85,7 +90,9 @@ class XmppTransport:
         if xml.get("type") == "error":
             if ours := xml.get("id") == _ID:
                 condition = xml.find(f"{_ERROR}/*")
-                self.host.bounced(sender.partition("/")[0], "error" if condition is None else condition.tag.rpartition("}")[2])
+                self._inbox.bounced(
+                    sender.partition("/")[0], "error" if condition is None else condition.tag.rpartition("}")[2]
+                )
         elif ours := _is_ours(body, xml):
-            self.host.receive(body, sender)
+            self._inbox.receive(body, sender)
         return ours

@@ -1,0 +1,91 @@
+"""The work of `negotiate`. It goes through the agent's store, so it needs no HTTP API."""
+
+import asyncio
+import time
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from fipa_negotiation.audit.narrate import show_terms
+from fipa_negotiation.cli.live import HEADLINES
+from fipa_negotiation.cli.output import Output
+from fipa_negotiation.errors import InputError, UnavailableError
+from fipa_negotiation.runtime import post
+from fipa_negotiation.runtime.blocking import run_blocking
+from fipa_negotiation.runtime.cards import Kind, negotiation_id, with_certificates
+from fipa_negotiation.runtime.profiles import Instruction
+from fipa_negotiation.scenario.config import AgentFile
+from fipa_negotiation.store.journal import Store
+from fipa_negotiation.wire import Json
+
+_PATIENCE = 30.0
+_LAST_WORDS = 3.0
+
+
+def negotiate(path: Path, instruction: Instruction, key: str | None, wait: bool, output: Output) -> None:
+    file = AgentFile.read(path)
+    if _is_running(file):
+        name = _hand_over(file, instruction, key, wait)
+    elif wait:
+        name = run_blocking(_run_agent(path, instruction, key))
+    else:
+        raise InputError("not-running", "--no-wait needs a running agent", "Start it with `agent`.", file=str(path))
+    with Store(file.store) as store:
+        summary = with_certificates(_summary(store, file.jid, name), partial(store.thread, file.jid))
+        items = [store.get(file.jid, Kind.REVIEW, item) for item in summary["reviews"]]
+    output.say(
+        HEADLINES.get(summary["status"], "Opened"), f": {summary['reason'] or 'it is under way'}. Its id is {name}."
+    )
+    for deal in summary["deals"]:
+        worth = f", worth {deal['value']} {deal['currency']}" if deal["value"] else ""
+        output.say(f"Deal with {deal['counterparty']}{worth}: {show_terms(deal['terms'])}")
+    for item in items:
+        if item and item.pending:
+            output.say(f"Review it with: fipa-negotiation review show {path} {item.key}")
+    output.result(summary)
+
+
+def _is_running(file: AgentFile) -> bool:
+    try:
+        with Store(file.store) as store:
+            return store.running(file.jid)
+    except InputError:  # It has never run, or starting it will say what is wrong with its store.
+        return False
+
+
+def _summary(store: Store, jid: str, name: str) -> Json:
+    card = store.get(jid, Kind.NEGOTIATION, name)
+    assert card is not None
+    return card.body
+
+
+def _hand_over(file: AgentFile, instruction: Instruction, key: str | None, wait: bool) -> str:
+    with Store(file.store) as store:
+        order = {"order": "negotiate", "instruction": asdict(instruction), "key": key, "until": time.time() + _PATIENCE}
+        if (answer := post.await_answer(store, file.jid, post.send(store, file.jid, order), _PATIENCE + 2)) is None:
+            cause = f"the agent has not taken the request, and may still do so within {_PATIENCE:g} s of it"
+            raise UnavailableError("not-taken", cause, "Check its log. With --idempotency-key it is safe to try again.")
+        name: str = answer["negotiation"]
+        while wait and _summary(store, file.jid, name)["status"] == "open" and store.running(file.jid):
+            time.sleep(0.1)
+        return name
+
+
+async def _run_agent(path: Path, instruction: Instruction, key: str | None) -> str:
+    from fipa_negotiation.scenario.agents import NegotiatingAgent
+
+    agent = NegotiatingAgent.from_config(path)
+    await agent.start()
+    try:
+        conversation = agent._open(instruction, key)
+        name = negotiation_id(conversation)
+        try:
+            await agent._hosted().until(lambda: (agent._summary(name) or {})["status"] != "open")
+        except asyncio.CancelledError:
+            if conversation in agent._hosted().actor.node.clerks:
+                agent.withdraw(conversation)
+            raise
+    finally:
+        await agent.drain(_LAST_WORDS)
+        await agent.stop()
+    return name

@@ -1,0 +1,107 @@
+"""A standalone agent's configuration file, as a model."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, WithJsonSchema
+
+from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.hooks import HookSpec
+from fipa_negotiation.runtime.config import MAX_OPEN_PER_PEER
+from fipa_negotiation.runtime.register import EVENTS
+from fipa_negotiation.scenario.spec import DeadlineSpec, Duration, FileSpec, Name, OntologyRef, ProfileSpec, SystemsSpec
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+Event = Annotated[str, keyword(*EVENTS), WithJsonSchema({"enum": list(EVENTS)})]
+
+
+class AddressSpec(FileModel):
+    host: str
+    port: Port = 5222
+
+
+class ServerSpec(FileModel):
+    host: str | None = None
+    port: Port = 5222
+    fallbacks: list[Annotated[AddressSpec, shorthand(lambda host: {"host": host}, AddressSpec | str)]] = []
+    """Other nodes of the same cluster, tried in turn."""
+    ca_file: str | None = None
+    register_: bool = Field(default=False, alias="register")
+
+
+class ApproverSpec(FileModel):
+    """Either `key` and `store`, for an approver in the agent's process, or the `url` of a separate one."""
+
+    key: str | None = None
+    store: str | None = None
+    """A path or a URL. Agents that share a budget share this store."""
+    url: str | None = None
+    ca_file: str | None = None
+
+
+class EncryptionSpec(FileModel):
+    key: str
+    """The private half of the encryption key that the token names."""
+    required: bool = False
+    """Refuse counterparties whose tokens name no such key."""
+
+
+class ListenSpec(FileModel):
+    host: str = "127.0.0.1"
+    port: Port
+    cert_file: str | None = None
+    """With `key_file`, serve HTTPS."""
+    key_file: str | None = None
+
+
+class ApiSpec(ListenSpec):
+    token_env: str
+    """The environment variable that holds the bearer token."""
+
+
+class WebhookSpec(HookSpec):
+    events: Annotated[list[Event], Field(min_length=1)] = list(EVENTS)
+
+
+class LogSpec(FileModel):
+    format: Annotated[Literal["json", "text"], keyword("json", "text")] = "json"
+    level: Annotated[Literal["info", "warning", "error"], keyword("info", "warning", "error")] = "info"
+
+
+class MarketSpec(ProfileSpec):
+    """How the agent negotiates in one ontology. Its role, deadline, rules and ontology default to those at the top."""
+
+    ontology: OntologyRef = None
+    """A bundled name, a path, or the ontology itself."""
+    mappings: list[str] | None = None
+    """Files that map this ontology onto those of partners."""
+    when: dict[str, Annotated[list[Raw], shorthand(lambda one: one if isinstance(one, list) else [one], Raw)]] = {}
+    """Use it only for requests with these values, such as `{item: PUMP-220}`."""
+    deadline: DeadlineSpec = DeadlineSpec()
+
+
+class AgentSpec(MarketSpec, SystemsSpec, FileSpec):
+    name: Name | None = None
+    jid: str
+    server: ServerSpec = ServerSpec()
+    key: str
+    token: str
+    encryption: Annotated[EncryptionSpec, shorthand(lambda key: {"key": key}, EncryptionSpec | str)] | None = None
+    trust: str
+    revocations: list[str] = []
+    approver: ApproverSpec
+    store: str
+    """The journal: an SQLite file, or a postgresql:// URL."""
+    profiles: list[MarketSpec] = []
+    """Further ontologies and items. The first that fits is used, and the keys at the top come last."""
+    api: ApiSpec | None = None
+    webhooks: list[WebhookSpec] = []
+    log: LogSpec = LogSpec()
+    drain_timeout: Duration = 20
+    """How long SIGTERM waits for negotiations that are under way."""
+    max_open_per_peer: Annotated[int, Field(ge=1)] = MAX_OPEN_PER_PEER
+
+    @classmethod
+    def explain_key(cls, key: str) -> None:
+        if key in ("authority", "budget"):
+            fix = "Remove it here, and pass it to `token issue --limits`."
+            raise problem("unknown-key", f"an agent's {key} comes from its token", fix, key)

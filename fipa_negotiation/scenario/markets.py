@@ -1,0 +1,64 @@
+"""Builds a standalone agent's profiles: one for each ontology or item, and one more for each mapping of it."""
+
+from dataclasses import replace
+
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import suggest
+from fipa_negotiation.ontology.mapping import OntologyMapping, load_mapping
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Range, Ranges
+from fipa_negotiation.runtime.config import Profile
+from fipa_negotiation.scenario.agent_spec import AgentSpec, MarketSpec
+from fipa_negotiation.scenario.profile import build_profile, find_ontology
+
+
+def build_profiles(name: str, spec: AgentSpec, place: Place) -> list[list[Profile]]:
+    """Each written profile, followed by its mapped variants."""
+    if spec.ontology is None and not spec.profiles:
+        raise place.at("ontology").error("missing-key", "this is required", "Add 'ontology', or `profiles`.")
+    top = None if spec.ontology is None else find_ontology(spec.ontology, place.at("ontology"))
+    for key in () if top else ("mappings", "when", "preferences", "strategy", "quote", "cost", "prices"):
+        if getattr(spec, key):
+            raise place.at(key).error("bad-value", "there is no ontology for it here", "Move it into a profile.")
+    shared = _mappings(spec, top, place) if top else []
+    groups = []
+    for market, here in [
+        *((m, place.at("profiles", i)) for i, m in enumerate(spec.profiles)),
+        *[(spec, place)] * bool(top),
+    ]:
+        inherits = market is spec or market.ontology is None
+        if (ontology := top if inherits else find_ontology(market.ontology, here.at("ontology"))) is None:
+            raise here.at("ontology").error("missing-key", "this is required", "Add it here, or at the top.")
+        deadline = market.deadline if "deadline" in market.model_fields_set else spec.deadline
+        profile = build_profile(name, market, spec, deadline, ontology, here)
+        profile = replace(profile, role=market.role or spec.role, when=_when(market, ontology, here), seed=spec.seed)
+        own = market is spec or (inherits and market.mappings is None)
+        mappings = shared if own else _mappings(market, ontology, here)
+        groups.append([profile, *(replace(profile, mapping=mapping) for mapping in mappings)])
+    contexts = {context for group in groups for context in group[0].preferences.contexts}
+    if spec.context is not None and spec.context not in contexts:
+        cause = f"no profile has a context called {spec.context!r}"
+        raise place.at("context").error("unknown-context", cause, suggest(spec.context, sorted(contexts)))
+    return groups
+
+
+def _when(market: MarketSpec, ontology: Ontology, place: Place) -> Ranges:
+    ranges = {}
+    for name, values in market.when.items():
+        with place.at("when", name).blame():
+            ranges[name] = Range(values=tuple(map(ontology.term(name).parse, values or ())))
+        if not ranges[name].values:
+            raise place.at("when", name).error("bad-value", "it is empty", "Give a value, or a list of them.")
+    return ranges
+
+
+def _mappings(market: MarketSpec, ontology: Ontology, place: Place) -> list[OntologyMapping]:
+    mappings: dict[str, OntologyMapping] = {}
+    for index, file in enumerate(market.mappings or ()):
+        mapping, here = load_mapping(place.folder / file, find_ontology), place.at("mappings", index)
+        if mapping.own.digest != ontology.digest:
+            cause = f"it maps {mapping.own.reference}, which is not the ontology here"
+            raise here.error("ontology-mismatch", cause, "Name the same file as its `own` and as `ontology`.")
+        if mappings.setdefault(mapping.agreed.digest, mapping) is not mapping:
+            raise here.error("bad-value", f"two mappings lead to {mapping.agreed.reference}", "Keep one.")
+    return list(mappings.values())
