@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fipa_negotiation.cli import audit, budget, keys, partners, review, run, tokens, trust, workspace
+from fipa_negotiation.cli import audit, budget, keys, partners, review, run, simulate, tokens, trust, workspace
 from fipa_negotiation.cli.output import Output, describe_error, group
 from fipa_negotiation.errors import InputError
 
@@ -19,6 +19,7 @@ app.command()(workspace.validate)
 app.command()(partners.negotiate)
 app.command()(partners.doctor)
 app.command()(audit.replay)
+app.command()(simulate.simulate)
 app.add_typer(review.app, name="review")
 app.add_typer(audit.app, name="audit")
 app.add_typer(keys.app, name="keys")
