@@ -135,9 +135,8 @@ def rule(source: Path, wished: Ruling, key: Path | None, bus: str | None, output
 
 def _say_what_was_signed(ruling: Ruling, own: Mandate, output: Output) -> None:
     if ruling.override:
-        output.say(
-            f"Signed, as {own.chain.principal}, an override that {'commit' if ruling.verdict == 'approve' else 'abort'}s our side."
-        )
+        effect = "commits" if ruling.verdict == "approve" else "aborts"
+        output.say(f"Signed, as {own.chain.principal}, an override that {effect} our side.")
     if ruling.mandate:
         approval = Mandate.read(ruling.mandate)
         output.say(f"Signed, as {own.chain.principal}, a token for this conversation and one commit.")

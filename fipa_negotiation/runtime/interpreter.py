@@ -5,20 +5,33 @@ from dataclasses import dataclass, replace
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Reason
+from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.preferences.history import Bid, Step
 from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, RankBids, TakeTurn
 from fipa_negotiation.runtime.guard import PluginError
+from fipa_negotiation.runtime.request import with_fixed_defaults
 
 
 @dataclass(frozen=True)
 class Interpreter:
     translation: Translation
+    protocol: str
+
+    @property
+    def fallbacks(self) -> Terms:
+        """For the terms that an offer leaves out: our own defaults come before those of the agreed ontology."""
+        translation = self.translation
+        agreed = translation.inward(translation.agreed.with_defaults({}))
+        return {**agreed, **translation.own.with_defaults(translation.own_fixed)}
+
+    def request(self, request: Terms) -> Terms:
+        """In agreed terms, all that a request fixes. In a Vickrey RFQ that includes the agreed defaults."""
+        return with_fixed_defaults(request, self.translation.agreed) if self.protocol == "vickrey" else request
 
     def question(self, question: ForStrategy) -> ForStrategy:
         """Its terms in our own ontology. Its limits stay as they are."""
         inward = self.translation.inward
-        question = replace(question, request=inward(question.request))
+        question = replace(question, request=inward(self.request(question.request)))
         if isinstance(question, TakeTurn):
             history = [self._step(step) for step in question.history]
             return replace(question, offer=question.offer and inward(question.offer), history=history)

@@ -283,10 +283,11 @@ class Node:
             return
         if fault:
             raise fault
-        if pinned is None and ((current := self._peers.current(chain.agent, now)) is None or current.id != chain.id):
+        known = pinned or self._peers.current(chain.agent, now)
+        if pinned is None and chain.conversation is None and (known is None or known.id != chain.id):
             raise CheckError("token-replaced", "a later hello has replaced this token")
-        if pinned and pinned.principal_key != chain.principal_key:
-            raise CheckError("untrusted", "the sender has changed its principal within a conversation")
+        if known and known.principal_key != chain.principal_key:
+            raise CheckError("untrusted", "the sender has changed its principal")
         self.reception.check_confidential(chain)
         chain.check_covers(case.conversation.ontology, case.id)
 

@@ -44,11 +44,13 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
     with place.at("context").blame():
         preferences = profile.preferences.in_context(context)
     own = Limits(profile.ontology, None, {})
-    request = own_request = requests.read_request(instruction.request or {}, protocol, own, place.at("request"))
+    request = requests.read_request(instruction.request or {}, protocol, own, place.at("request"))
     reserve = requests.read_reserve(instruction.reserve, protocol, own, place.at("reserve"))
     walk_away = None
     if protocol == "vickrey":
-        walk_away = requests.walk_away_price(own_request, profile.ontology, preferences, place.at("request"))
+        walk_away = requests.walk_away_price(request, profile.ontology, preferences, place.at("request"))
+        if translation:  # Our own defaults need not be those of the agreed ontology.
+            request = requests.with_fixed_defaults(request, profile.ontology)
     if translation:
         with place.at("request").blame():
             pins = {name: value for name, value in translation.agreed_fixed.items() if name not in request}

@@ -64,6 +64,15 @@ def read_request(raw: Mapping[str, object], protocol: str, limits: Limits, place
     return request
 
 
+def with_fixed_defaults(request: Terms, ontology: Ontology) -> Terms:
+    """What a Vickrey RFQ fixes: the request, and the default of every other term but the price."""
+    return {
+        name: value
+        for name, value in ontology.with_defaults(request).items()
+        if ontology.terms[name] is not ontology.price
+    }
+
+
 def read_reserve(raw: object, protocol: str, limits: Limits, place: Place) -> Terms | None:
     if raw is None:
         return None

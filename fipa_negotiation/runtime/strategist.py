@@ -42,7 +42,7 @@ class Strategist:
             profile.plugin_timeout if profile else 0,
         )
         self._ontology = profile.ontology if profile else case.conversation.ontology
-        self._interpreter = Interpreter(case.translation) if case.translation else None
+        self._interpreter = Interpreter(case.translation, setup.protocol) if case.translation else None
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
         self._instance: Any = None
         self._room: tuple[tuple[object, ...], Ranges, Space] | None = None
@@ -105,6 +105,7 @@ class Strategist:
 
     def _make_room(self, question: ForStrategy) -> tuple[Ranges, Space]:
         request, initiator = question.request, bool(self._setup.counterparties)
+        request = self._interpreter.request(request) if self._interpreter else request
         inward = self._interpreter.translation.inward_ranges if self._interpreter else MappingProxyType
         own = intersect(bounds := question.limits.ranges(request if initiator else {}), pinned(request))
         if isinstance(question, TakeTurn):
@@ -138,7 +139,7 @@ class Strategist:
         if self.plugin.built_in and isinstance(situation, strategy.Turn):
             return cast(Terms, offer.terms)  # Straight from the space, so whole and on the grid.
         try:
-            fixed = self._interpreter.translation.own_fixed if self._interpreter else {}
+            fixed = self._interpreter.fallbacks if self._interpreter else {}
             terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offer.terms)})
         except NegotiationError as error:
             raise PluginError(f"made an invalid offer: {error.cause}. {error.fix}") from None

@@ -13,7 +13,7 @@ from fipa_negotiation.wire import Json
 
 CURVE = "X25519"
 PREFIX = to_base64(b'{"alg":"crypto_box_seal","typ":"fipa-box"}') + "."
-_BLOCK = 1024  # Padded to a multiple of this, since a length would tell an accept from a counter.
+_BLOCK = 2048  # Padded to a multiple of this, since a length would tell an accept from a counter.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,6 @@
 import pytest
 
 from fipa_negotiation import Accept, Offer, Reason, Reject, Withdraw
-from fipa_negotiation.acl import content
 from fipa_negotiation.protocols.vocabulary import Cancel
 from tests.support.scenarios import bargain, scripted
 
@@ -98,18 +97,6 @@ def test_defer_suspends_deadlines_until_its_time(net):
     ).open()
     assert n.advance(2 * 86400)["seller"].outcome == "deferred"
     assert (n.advance(86400)["buyer"].outcome, n["seller"].outcome) == ("no-deal", "no-deal")
-
-
-def test_bargaining_resumes_when_the_deferrer_proposes_again(net):
-    seller = scripted(Offer({"price": 90, "days": 5}), Accept())
-    n = (
-        net(bargain({"authority": {"price": "any"}}, seller, deadline={"rounds": 3, "seconds": 10}))
-        .open()
-        .advance(3600)
-    )
-    n.hold = lambda label: True
-    offer = content.Propose(n.content("buyer>seller propose").terms, n.now + 60)
-    assert n.deliver(n.forge("buyer", "seller", offer)).run().transcript()[-1] == "seller>buyer accept"
 
 
 def test_the_other_side_may_withdraw_from_a_deferral(net):

@@ -1,32 +1,12 @@
 import pytest
 
-from fipa_negotiation import Accept, Offer, Verdict
+from fipa_negotiation import Offer, Verdict
 from fipa_negotiation.acl import content
 from fipa_negotiation.commitment.evidence import Decision
 from fipa_negotiation.protocols.vocabulary import Cancel
 from fipa_negotiation.signing.jws import Jws, Typ, sign
 from fipa_negotiation.wire import digest, dump
-from tests.support.scenarios import bargain, scripted, voting
-
-BUDGET = {"budget": {"amount": 1000}}
-
-
-def quick(buyer=None, seller=None, **top):
-    """The seller accepts the first offer, of 100."""
-    offers, accepts = scripted(*[Offer({"price": 100})] * 9), scripted(*[Accept()] * 9)
-    return bargain(offers | BUDGET | (buyer or {}), accepts | BUDGET | (seller or {}), deadline={"rounds": 9}, **top)
-
-
-def using(participant):
-    return {"participants": [{"use": participant}]}
-
-
-def ruling(verdict):
-    class Rule:
-        def check(self, deal, party):
-            return verdict() if callable(verdict) else verdict
-
-    return {"compliance": [{"use": Rule}]}
+from tests.support.scenarios import at_the_vote, quick, ruling, scripted, using, voting
 
 
 def signed_decision(n, commit, deals=()):
@@ -45,7 +25,8 @@ def test_a_no_vote_rolls_everyone_back_and_bargaining_resumes(net, side):
 
 
 def test_aborts_are_limited_and_a_no_vote_does_not_say_why(net):
-    n = net(quick(seller=ruling(Verdict("block", "a sanctioned country")))).open()
+    offers = scripted(*(Offer({"price": price}) for price in range(100, 109)))
+    n = net(quick(offers, at_the_vote(Verdict("block", "a sanctioned country")))).open()
     assert n.transcript().count("seller>buyer vote-no") == 3
     assert (n["buyer"].outcome, n["seller"].outcome) == ("aborted", "aborted")
     assert n["buyer"].balance() == n["seller"].balance() == (0, 0)
@@ -199,8 +180,9 @@ def test_an_abort_that_was_reported_for_a_slow_rollback_is_final(net):
 
 
 def test_a_hold_reaches_review_even_if_the_other_side_leaves_first(net):
-    n = net(quick({"max_aborts": 1}, ruling(Verdict("hold")))).open()
+    n = net(quick({"max_aborts": 1}, at_the_vote(Verdict("hold")))).open()
     assert (n["seller"].outcome, n["seller"].codes("review")) == ("aborted", ["compliance-hold"])
+    assert [item["status"] for item in n["seller"].items(pending=None)] == ["lapsed"]
     assert not any("compliance" in str(entry.data) for entry in n["seller"].entries)
 
 

@@ -1,5 +1,11 @@
 """Small scenarios, as mappings that a test can adjust."""
 
+from functools import partial
+from itertools import cycle
+
+from fipa_negotiation import Accept, Offer, Verdict
+
+BUDGET = {"budget": {"amount": 1000}}
 PRICE = {"type": "money", "currency": "EUR", "min": 1, "max": 200, "step": 1}
 WIDGETS = {
     "name": "widgets",
@@ -64,3 +70,26 @@ def voting(*answers):
             self.calls.append("abort")
 
     return Voting
+
+
+def quick(buyer=None, seller=None, **top):
+    """The seller accepts the first offer, of 100."""
+    offers, accepts = scripted(*[Offer({"price": 100})] * 9), scripted(*[Accept()] * 9)
+    return bargain(offers | BUDGET | (buyer or {}), accepts | BUDGET | (seller or {}), deadline={"rounds": 9}, **top)
+
+
+def using(participant):
+    return {"participants": [{"use": participant}]}
+
+
+def ruling(verdict):
+    class Rule:
+        def check(self, deal, party):
+            return verdict() if callable(verdict) else verdict
+
+    return {"compliance": [{"use": Rule}]}
+
+
+def at_the_vote(verdict):
+    """A rule that lets the accept pass, and objects only to the vote after it."""
+    return ruling(partial(next, cycle([Verdict("pass"), verdict])))
