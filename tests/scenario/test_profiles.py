@@ -149,6 +149,7 @@ async def test_a_mapped_conversation_is_resumed_under_the_mapping_that_it_began_
     parts = found("sales@parts.example", {"ontology": "procurement", "role": "seller"} | prefers("price", 150, 50))
     async with running(acme, parts) as (buyer, seller):
         assert (await buyer.negotiate(seller.jid, request={"artikel": "PUMP", "quantity": 1})).outcome == "deferred"
+        await seller.next_result()
     (acme.parent / "mapping.yaml").write_text(yaml.safe_dump(MAPPING).replace("for-cause", "30-days-notice"))
     assert cli_json(f"review approve {acme} {cli_json(f'review list {acme}')['items'][0]['id']}")["taken"] is False
     async with running(acme, parts) as (buyer, _):
