@@ -42,12 +42,12 @@ class Reviewer:
             if kind == Kind.REVIEW and put.pending and item not in self._seen:
                 self._seen.add(item)
                 if len(self._seen) <= _MOST_RULINGS and rng.random() < 0.95:
-                    wait = rng.uniform(*rng.choices(_WAITS, (2, 5, 3, 2))[0])
+                    wait = rng.uniform(*rng.choices(_WAITS, (3, 7, 2, 2))[0])
                     self._around.schedule.after(wait, self._rule, agent, item)
 
     def _rule(self, agent: Agent, name: str) -> None:
         around, rng = self._around, self._around.rng
-        (verdict,) = rng.choices(_VERDICTS, (7, 2, 1))
+        (verdict,) = rng.choices(_VERDICTS, (12, 3, 1))
         changes: list[Json] = [{"price": f"{rng.randint(70, 140)}.00"}] * 3 + [{"express": rng.random() < 0.5}]
         wish = Ruling(
             item=name, verdict=verdict, reviewer="pat", amended=rng.choice(changes) if verdict == "amend" else {}

@@ -31,12 +31,12 @@ def contract_net(rng: Random) -> Plan:
         express = {"express": True} if rng.random() < 0.1 else {}
         return {"quote": {"price": rng.randint(80, 115), "quantity": rng.choice((4, 6, 10, 10))} | express}
 
-    return _call(rng, "contract-net", _sellers(rng, rng.choice((1, 2, 2, 3)), quote), reserves=(None, 110, 120))
+    return _call(rng, "contract-net", _sellers(rng, rng.choice((1, 2, 2, 3)), quote), reserves=(None, 115, 120))
 
 
 def vickrey(rng: Random) -> Plan:
     sellers = _sellers(rng, rng.choice((1, 2, 2, 3)), lambda: {"cost": rng.randint(80, 112)})
-    return _call(rng, "vickrey", sellers, reserves=(None, 110, 115, 115, 130))
+    return _call(rng, "vickrey", sellers, reserves=(None, 105, 110, 115, 115, 120, 130))
 
 
 def mixed(rng: Random) -> Plan:
@@ -93,12 +93,12 @@ def _request(rng: Random) -> Json:
 
 def _buyers(rng: Random) -> list[Member]:
     """A purchase costs about 1,000, so a budget bears none, one or several."""
-    shared = {"budget": rng.choice((None, 700, 1300, 1300, 2300, 5000)), "approver_apart": rng.random() < 0.3}
+    shared = {"budget": rng.choice((None, 700, 1400, 1400, 2600, 5000, 5000)), "approver_apart": rng.random() < 0.3}
     buyers = []
     for name in ("buyer", "branch")[: 1 + (rng.random() < 0.1)]:
         profile = _profile(rng, "buyer", 50, 150) | {
             "max_winners": _sometimes(rng, 0.2, 2),
-            "allow_partial": rng.random() < 0.7,
+            "allow_partial": rng.random() < 0.8,
             "disclosure": rng.choice(("price-setter", "full")),
         }
         member = _member(rng, name, "acme", profile, _sometimes(rng, 0.6, rng.randint(105, 135)))
@@ -112,7 +112,7 @@ def _sellers(rng: Random, count: int, bid: Callable[[], Json]) -> list[Member]:
             _member(
                 rng, name, name, _profile(rng, "seller", 150, 50) | bid(), _sometimes(rng, 0.6, rng.randint(60, 82))
             ),
-            budget=rng.choice((None, None, None, 800, 1500, 5000, 5000)),
+            budget=rng.choice((None, None, None, 800, 1500, 1500, 5000, 5000, 5000)),
             blocks=_sometimes(rng, 0.03, "buyer"),
             approver_apart=rng.random() < 0.3,
         )
@@ -129,9 +129,9 @@ def _member(rng: Random, name: str, company: str, profile: Json, price_limit: in
         limit_is_public=rng.random() < 0.2,
         may_express=rng.random() < 0.5,
         token_lasts=rng.choices((365 * DAY, DAY, 20), (30, 1, 1))[0],
-        holds_above=rng.choices((None, 10**6, 900, 300), (14, 3, 2, 1))[0],
-        participants=rng.choice((0, 1, 1, 1, 2)),
-        thinks=rng.choices((0, 0.05, 8), (8, 2, 1))[0],
+        holds_above=rng.choices((None, 10**6, 900, 300), (20, 6, 2, 1))[0],
+        participants=rng.choice((0, 1, 1, 1, 1, 2)),
+        thinks=rng.choices((0, 0.05, 8), (14, 4, 1))[0],
     )
 
 
@@ -144,7 +144,10 @@ def _profile(rng: Random, role: str, best: int, worst: int) -> Json:
         "defer_for": rng.choice((600, DAY, 3 * DAY)),
         "max_aborts": rng.choice((1, 3, 3)),
         "review_after_rounds": _sometimes(rng, 0.05, 1),
-        "deadline": {"rounds": rng.choice((2, 2, 3)), "seconds": rng.choice((None, 20, 120))},
+        "deadline": {
+            "rounds": rng.choices((2, 3), (1, 9) if role == "seller" else (2, 1))[0],
+            "seconds": rng.choice((None, 20, 120)),
+        },
     }
 
 

@@ -1,0 +1,176 @@
+"""A simulator that finds nothing proves nothing, unless it finds the bugs that are planted here."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.protocols.delivery import Channel
+from fipa_negotiation.protocols.table import ENDED
+from fipa_negotiation.protocols.voter import Voter
+from fipa_negotiation.runtime.actor import Actor
+from fipa_negotiation.runtime.clerk import Clerk
+from fipa_negotiation.runtime.desk import Desk
+from fipa_negotiation.runtime.node import Node
+from fipa_negotiation.runtime.reception import Reception
+from fipa_negotiation.runtime.register import Dossier
+from fipa_negotiation.simulation.run import run_seed
+from fipa_negotiation.simulation.systems import Downstream
+from fipa_negotiation.store.books import Books
+
+SEEDS = 150
+
+
+def abort_on_timeout_after_a_yes_vote(patch):
+    def overdue(self):
+        self._open.sent_yes, self._open.link.state = False, ENDED
+        self._settle()
+
+    patch(Voter, "_decision_overdue", overdue)
+
+
+def send_before_the_write_is_durable(patch):
+    turn = Actor._turn
+
+    def hasty(self):
+        batch = yield from turn(self)
+        frames = self._held[0].frames
+        while frames:
+            self._transport.send(frames.pop(0))
+        return batch
+
+    patch(Actor, "_turn", hasty)
+
+
+def recover_without_asking_again(patch):
+    resume = Clerk.resume
+
+    def forgetful(self):
+        asked = len(self._outbox.output.asks)
+        resume(self)
+        del self._outbox.output.asks[asked:]
+
+    patch(Clerk, "resume", forgetful)
+
+
+def recover_without_resending(patch):
+    resume = Clerk.resume
+
+    def forgetful(self):
+        resume(self)
+        for channel in self.conversation.channels.values():
+            channel.unacked.clear()
+
+    patch(Clerk, "resume", forgetful)
+
+
+def approve_without_checking_the_budget(patch):
+    hold = Books.hold
+    patch(Books, "hold", lambda self, what, accounts, overdraw: hold(self, what, accounts, overdraw=True))
+
+
+def keep_the_hold_on_abort(patch):
+    settle = Books.settle
+    patch(Books, "settle", lambda self, *key, commit, **_: settle(self, *key, commit=True) if commit else True)
+
+
+def release_the_hold_on_commit(patch):
+    settle = Desk.settle
+    patch(Desk, "settle", lambda self, mandate, what, *rest: settle(self, mandate, replace(what, decision=None), *rest))
+
+
+def apply_a_repeated_commit_again(patch):
+    commit = Downstream.commit
+
+    def again(self, transaction):
+        self.states[transaction.id] = "prepared"
+        commit(self, transaction)
+
+    patch(Downstream, "commit", again)
+
+
+def leave_participants_prepared_on_abort(patch):
+    settle = Desk.settle
+
+    def alone(self, mandate, what, *rest):
+        return settle(
+            self if what.commit else SimpleNamespace(**vars(self) | {"_participants": []}), mandate, what, *rest
+        )
+
+    patch(Desk, "settle", alone)
+
+
+def ignore_the_scope(patch):
+    patch(Limits, "out_of_scope", lambda *_: [])
+
+
+def ignore_compliance(patch):
+    async def comply(*_):
+        return None
+
+    patch(Desk, "_comply", comply)
+
+
+def forget_the_idempotency_key(patch):
+    open_ = Node.open
+    patch(Node, "open", lambda self, instruction, key, now: open_(self, instruction, None, now))
+
+
+def take_a_resend_for_a_second_move(patch):
+    place = Channel.place
+    patch(Channel, "place", lambda self, message: "conflict" if self.has_received(message) else place(self, message))
+
+
+def send_in_the_clear(patch):
+    patch(Reception, "seal", lambda self, frame: frame)
+
+
+def announce_nothing(patch):
+    write = Dossier._write
+    patch(Dossier, "_write", lambda self, now, event=None: write(self, now))
+
+
+def journal_another_answer_than_was_given(patch):
+    record = Clerk.record
+
+    def altered(self, kind, now, **parts):
+        if kind == "answer" and parts["data"]["to"] == "Draw":
+            parts["private"] = {"salts": ["0" * 32] * len(parts["private"]["salts"])}
+        record(self, kind, now, **parts)
+
+    patch(Clerk, "record", altered)
+
+
+def raise_on_a_decision(patch):
+    patch(Voter, "_take_commit", lambda *_: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("plant", "check"),
+    [
+        (abort_on_timeout_after_a_yes_vote, "agreement"),
+        (send_before_the_write_is_durable, "durability"),
+        (recover_without_asking_again, "termination"),
+        (recover_without_resending, "agreement"),
+        (approve_without_checking_the_budget, "budget"),
+        (keep_the_hold_on_abort, "books"),
+        (release_the_hold_on_commit, "books"),
+        (apply_a_repeated_commit_again, "exactly-once"),
+        (leave_participants_prepared_on_abort, "exactly-once"),
+        (ignore_the_scope, "authority"),
+        (ignore_compliance, "compliance"),
+        (forget_the_idempotency_key, "idempotency"),
+        (take_a_resend_for_a_second_move, "misconduct"),
+        (send_in_the_clear, "encryption"),
+        (announce_nothing, "cards"),
+        (journal_another_answer_than_was_given, "journals"),
+        (raise_on_a_decision, "internal-error"),
+    ],
+)
+def test_a_planted_bug_is_caught_by_its_check(monkeypatch, plant, check):
+    with monkeypatch.context() as planted:
+        plant(planted.setattr)
+        seed = next((seed for seed in range(SEEDS) if check in dict(run_seed(seed).violations)), None)
+    assert seed is not None
+    assert run_seed(seed).violations == []
