@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+
 from fipa_negotiation import NegotiatingAgent, run_scenario
 from fipa_negotiation.runtime.servers.launch import Server
 from tests.support.cli import ROOT, cli, cli_json
+from tests.support.folders import found, introduce
 
 
 def blocks(page, language):
@@ -58,6 +61,16 @@ def test_the_example_scenario_ontology_and_strategy():
 
 def test_the_audit_commands():
     assert "anchors their messages" in shell(blocks("docs/audit.md", "sh")[0])
+
+
+def test_the_review_commands():
+    assert "Committed after" in shell(blocks("docs/review.md", "sh")[0])
+
+
+def test_the_example_configuration():
+    example = yaml.safe_load(blocks("docs/configuration.md", "yaml")[0])
+    introduce(config := found(example["jid"], example, ["procurement", "software-licence"], encrypted=True))
+    assert cli_json(f"validate {config}")["valid"]
 
 
 async def test_two_companies_set_up_by_hand_close_a_deal(monkeypatch):
