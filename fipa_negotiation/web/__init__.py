@@ -1,0 +1,1 @@
+"""Long-running services: the standalone agent, its HTTP API, and what they share with the approver."""
