@@ -1,4 +1,4 @@
-"""Reads a deal certificate from its JSON form."""
+"""Reads a deal certificate, or a deal alone, from its JSON form."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,9 +9,10 @@ from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError
+from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.wire import Code, ConversationId, Digest, Jid, Record, Salt, Version, load
+from fipa_negotiation.wire import Code, ConversationId, Digest, Jid, Json, Record, Salt, Version, load
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,16 @@ class _Certificate(Record):
     decision: str
 
 
+def read_deal(data: Json, ontology: Ontology, code: str = "malformed") -> Deal:
+    """The inverse of `Deal.describe`. It refuses, with `code`, anything that the deal's hash would not cover."""
+    fields = load(_Deal, data, ontology)
+    parties: dict[str, str | None] = {party.jid: party.role for party in fields.parties}
+    deal = Deal(fields.conversation, fields.protocol, ontology, parties, fields.terms, fields.request, fields.salt)
+    if deal.describe() != data or ontology.missing(deal.terms):
+        raise CheckError(code, "the deal is incomplete, or not of the ontology that comes with it")
+    return deal
+
+
 def read_certificate(data: object) -> Certificate:
     """The result still needs its `check`."""
     written = load(_Certificate, data)
@@ -49,11 +60,9 @@ def read_certificate(data: object) -> Certificate:
         ontology = build_ontology(written.ontology, Place(steps=("ontology",)))
     except InputError as error:
         raise CheckError("bad-certificate", f"{error.field}: {error.cause}") from None
-    fields = load(_Deal, written.deal, ontology)
-    parties: dict[str, str | None] = {party.jid: party.role for party in fields.parties}
-    deal = Deal(fields.conversation, fields.protocol, ontology, parties, fields.terms, fields.request, fields.salt)
+    deal = read_deal(written.deal, ontology, "bad-certificate")
     # Nothing may stand in the file that the signatures do not cover.
-    if deal.describe() != written.deal or ontology.describe() != written.ontology or ontology.missing(deal.terms):
-        raise CheckError("bad-certificate", "the deal is incomplete, or not of the ontology that comes with it")
+    if ontology.describe() != written.ontology:
+        raise CheckError("bad-certificate", "the ontology is not in its canonical form")
     chains = {jid: Chain.parse(tokens) for jid, tokens in written.tokens.items()}
     return Certificate(deal, chains, written.votes, written.decision)

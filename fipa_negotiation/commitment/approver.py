@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal, localcontext
 
-from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Approval, Decision, check_decision, check_override
@@ -23,6 +23,11 @@ from fipa_negotiation.wire import VERSION, dump
 
 def accounts(mandate: Mandate, now: float) -> list[Account]:
     return [Account(name, budget.amount, *budget.window(now)) for name, budget in mandate.budgets]
+
+
+def lineage(chain: Chain) -> str:
+    """Names an agent by everyone that its authority came through, since a token's holder can delegate to any JID."""
+    return " > ".join(link.sub for link in chain.links)
 
 
 def total(values: Iterable[Decimal | None]) -> Decimal:
@@ -51,7 +56,7 @@ class Approver:
             raise CheckError("wrong-key", "the token names another approver")
         self._trust.check_mandate(mandate, now)
         for deal in deals:
-            if chain.agent not in deal.parties or not transaction.startswith(f"{deal.conversation}/"):
+            if chain.agent not in deal.parties or transaction.rpartition("/")[0] != deal.conversation:
                 raise CheckError("beyond-authority", "the deal is not this agent's, or not this transaction's")
             chain.check_covers(deal.ontology, deal.conversation)
             _check_currency(mandate, deal.ontology)
@@ -60,7 +65,7 @@ class Approver:
         if _is_booked(mandate):
             amount, day = total(deal.value for deal in deals), datetime.fromtimestamp(now, UTC).date()
             hashes, sole = [deal.digest for deal in deals], chain.conversation is not None
-            hold = Hold(transaction, chain.agent, hashes, amount, day, decider.raw.hex(), sole)
+            hold = Hold(transaction, chain.agent, hashes, amount, day, decider.raw.hex(), sole, lineage(chain))
             self._books.hold(hold, accounts(mandate, now), overdraw=mandate.may_overdraw(amount))
         approvals = (Approval(VERSION, transaction, deal.digest, chain.id, decider.fingerprint, now) for deal in deals)
         return [sign(Typ.APPROVAL, dump(approval), self._key) for approval in approvals]
@@ -70,6 +75,24 @@ class Approver:
         draft = sign(Typ.DECISION, dump(Decision(VERSION, transaction, commit, tuple(deals), now)), self._key)
         jws = self._books.decide_once(transaction, draft)
         return jws, commit if jws == draft else check_decision(jws, self._key.public).commit
+
+    def decide_for(
+        self, mandate: Mandate, transaction: str, commit: bool, deals: Sequence[str], now: float
+    ) -> tuple[str, bool]:
+        """`decide`, for an agent whose word is not taken. A commit that no hold backs becomes an abort."""
+        chain = mandate.chain
+        hold = self._books.hold_of(transaction, chain.agent)
+        posing = hold is not None and len(chain.links) > 1 and hold.lineage != lineage(chain)
+        if posing or not transaction.startswith(f"{chain.agent}/"):
+            raise CheckError("not-initiator", "only the agent that began a transaction may have it decided")
+        if hold is None:
+            backed = not _is_booked(mandate)
+        else:
+            backed = hold.deals == list(deals) and self._books.state(transaction, chain.agent) != "released"
+        decision, commit = self.decide(transaction, commit and backed, deals, now)
+        if commit and hold is not None:  # Charged before the agent has the decision, which it might keep to itself.
+            self._books.settle(transaction, chain.agent, commit=True)
+        return decision, commit
 
     def settle(self, mandate: Mandate, transaction: str, decision: str | None) -> bool:
         """Spend or release a hold, on the coordinator's signed decision or the principal's override.

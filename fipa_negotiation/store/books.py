@@ -14,7 +14,7 @@ from fipa_negotiation.errors import CheckError
 from fipa_negotiation.store import backend
 from fipa_negotiation.store.database import Schema
 from fipa_negotiation.store.location import Location
-from fipa_negotiation.wire import parse_json, to_json
+from fipa_negotiation.wire import Json, parse_json, to_json
 
 _SCHEMA = Schema(
     "budget store",
@@ -67,6 +67,8 @@ class Hold:
     """The key whose signed decision settles this hold, in hex."""
     sole: bool = False
     """Whether it must be the agent's only held or spent one in its conversation."""
+    lineage: str = ""
+    """The `lineage` of the token that it was approved under."""
 
 
 class Books:
@@ -91,10 +93,12 @@ class Books:
 
         With `overdraw` it is charged even to an account that has no room for it.
         """
+        # An approval must be of what is held: with another decider, one key could commit and the other release.
+        essence = {"deals": hold.deals, "decider": hold.decider, "accounts": [account.name for account in accounts]}
         with self._database.transaction():
             if known := self._find(hold.transaction, hold.agent):
-                if known[0] == "released" or parse_json(known[1]).get("deals") != hold.deals:
-                    raise CheckError("transaction-used", "this transaction id was aborted or holds other deals")
+                if known[0] == "released" or not essence.items() <= parse_json(known[1]).items():
+                    raise CheckError("transaction-used", "this transaction id was aborted, or holds something else")
                 return
             sql = "SELECT 1 FROM holds WHERE conversation=? AND agent=? AND state<>'released' LIMIT 1"
             if hold.sole and self._database.query(sql, _conversation(hold.transaction), hold.agent):
@@ -102,13 +106,7 @@ class Books:
                 raise CheckError("token-used", cause, "Ask the principal for another approval.")
             if not overdraw:
                 self.check_room(accounts, hold.amount)
-            details = {
-                "deals": hold.deals,
-                "amount": f"{hold.amount:f}",
-                "day": str(hold.day),
-                "decider": hold.decider,
-                "accounts": [account.name for account in accounts],
-            }
+            details = essence | {"amount": f"{hold.amount:f}", "day": str(hold.day), "lineage": hold.lineage}
             self._keep(hold.transaction, hold.agent, "held", text := to_json(details))
             self._move(text, spent=0, held=1)
 
@@ -119,6 +117,18 @@ class Books:
     def state(self, transaction: str, agent: str) -> State | None:
         known = self._find(transaction, agent)
         return known[0] if known else None
+
+    def hold_of(self, transaction: str, agent: str) -> Hold | None:
+        """What was held for a transaction, whether or not it still is."""
+        known = self._find(transaction, agent)
+        return _read_hold(transaction, agent, details) if known and (details := parse_json(known[1])) else None
+
+    def holds_on(self, account: Account) -> list[Hold]:
+        """Those that are not settled, from any period, oldest first."""
+        rows = self._database.query("SELECT transaction_id, agent, details FROM holds WHERE state='held'")
+        parsed = ((transaction, agent, parse_json(text)) for transaction, agent, text in rows)
+        holds = (_read_hold(*row) for row in parsed if account.name in row[2]["accounts"])
+        return sorted(holds, key=lambda hold: (hold.day, hold.transaction))
 
     def open_holds(self) -> list[tuple[str, str, Decimal]]:
         """The transaction, agent and amount of each hold that is not settled."""
@@ -184,6 +194,12 @@ class Books:
                 *key,
                 *(f"{total:f}" for total in after),
             )
+
+
+def _read_hold(transaction: str, agent: str, details: Json) -> Hold:
+    amount, day = Decimal(details["amount"]), date.fromisoformat(details["day"])
+    lineage = details.get("lineage", agent)
+    return Hold(transaction, agent, details["deals"], amount, day, details["decider"], lineage=lineage)
 
 
 def _conversation(transaction: str) -> str:
