@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -28,6 +29,20 @@ def test_a_hold_is_spent_or_released_once(books):
     assert [books.state(f"c/{n}", "a@x") for n in range(1, 5)] == ["spent", "released", "held", None]
     assert books.open_holds() == [("c/3", "a@x", Decimal("10.01"))] and books.decider("c/3", "a@x") == "00"
     assert books.balance(ACCOUNT) == Balance(Decimal("10.01"), Decimal("10.01"), Decimal("79.98"))
+
+
+def test_asking_again_must_be_for_the_same_deals_decider_and_accounts(books):
+    books.hold(first := hold("c/1"), [ACCOUNT])
+    for again, accounts in (
+        (replace(first, deals=[]), [ACCOUNT]),
+        (replace(first, decider="11"), [ACCOUNT]),
+        (first, []),
+    ):
+        with pytest.raises(CheckError, match="transaction-used"):
+            books.hold(again, accounts)
+    books.hold(hold("c/2"), [])
+    books.settle("c/3", "a@x", commit=False)
+    assert books.holds_on(ACCOUNT) == [books.hold_of("c/1", "a@x")] == [first] and not books.hold_of("c/3", "a@x")
 
 
 def test_only_an_overdraft_goes_beyond_the_budget_and_it_is_charged(books):
