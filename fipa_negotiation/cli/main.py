@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fipa_negotiation.cli import audit, budget, keys, partners, review, run, tokens, trust, workspace
+from fipa_negotiation.cli import approver, audit, budget, keys, partners, review, run, tokens, trust, workspace
 from fipa_negotiation.cli.output import Output, describe_error, group
 from fipa_negotiation.errors import InputError
 
@@ -18,6 +18,7 @@ app.command()(workspace.init)
 app.command()(workspace.validate)
 app.command()(partners.negotiate)
 app.command()(partners.doctor)
+app.command()(approver.approver)
 app.command()(audit.replay)
 app.add_typer(review.app, name="review")
 app.add_typer(audit.app, name="audit")

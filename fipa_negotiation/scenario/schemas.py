@@ -8,12 +8,14 @@ from fipa_negotiation.ontology.mapping_spec import MappingSpec
 from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.preferences.price_list_file import PriceListSpec
 from fipa_negotiation.scenario.agent_spec import AgentSpec
+from fipa_negotiation.scenario.approver_config import ApproverFileSpec
 from fipa_negotiation.scenario.spec import ScenarioSpec
 
 MODELS: dict[str, type[FileModel]] = {
     "scenario": ScenarioSpec,
     "ontology": OntologySpec,
     "agent": AgentSpec,
+    "approver": ApproverFileSpec,
     "limits": GrantSpec,
     "mapping": MappingSpec,
     "rules": RuleBookSpec,
