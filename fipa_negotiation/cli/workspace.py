@@ -21,7 +21,7 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")], as_
 
 
 def validate(
-    files: Annotated[list[str], typer.Argument(help="Scenarios, ontologies or agent configurations.")],
+    files: Annotated[list[str], typer.Argument(help="Scenarios, configurations, or files that they name.")],
     as_json: JsonFlag = False,
 ) -> None:
     """Check files without running them. Plug-ins that they name are imported."""
@@ -51,9 +51,14 @@ def _validate(file: str) -> str:
 
     only_ontology = file in bundled_names("ontologies") and file not in bundled_names("scenarios")
     path = locate(file, "ontologies" if only_ontology else "scenarios")
+    if path.suffix.lower() in (".csv", ".tsv"):
+        fix = "Validate the scenario or configuration that names it."
+        raise InputError("needs-ontology", "a price list in CSV can be read only with its ontology", fix, file=file)
     data, place = read_document(path)
     keys = set(data) if isinstance(data, dict) else set()
     if not keys & {"parties", "protocol"}:
+        if kind := _validate_named(path, keys):
+            return kind
         if keys & {"jid", "token", "store"}:
             load_config(path, login=False)
             return "agent configuration"
@@ -65,3 +70,32 @@ def _validate(file: str) -> str:
             return "ontology"
     build_scenario(data, place)
     return "scenario"
+
+
+def _validate_named(path: Path, keys: set[str]) -> str | None:
+    """The kinds of file that have a key of their own. `None` for any other."""
+    from fipa_negotiation.ontology.mapping import load_mapping
+    from fipa_negotiation.preferences.price_list_file import load_prices
+    from fipa_negotiation.scenario.approver_config import load_approver
+    from fipa_negotiation.scenario.profile import find_ontology
+
+    if keys & {"jid", "token"}:
+        return None
+    if keys & {"principal", "principal_key", "listen"}:
+        config = load_approver(path)
+        from fipa_negotiation.web.server import check_listener  # It needs the `api` extra.
+
+        check_listener(config.spec.listen, config.place.at("listen"))
+        return "approver configuration"
+    if keys & {"own", "agreed"}:
+        load_mapping(path, find_ontology)
+        return "mapping"
+    if "rules" in keys:
+        from fipa_negotiation.commitment.rules_file import load_rules  # It needs the `cel` extra.
+
+        load_rules(path)
+        return "rules file, as far as can be told without its ontologies"
+    if "items" in keys:
+        load_prices(path)
+        return "price list, as far as can be told without its ontology"
+    return None
