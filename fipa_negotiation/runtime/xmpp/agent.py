@@ -36,7 +36,11 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
         try:
             await Agent.start(self, self._login.register if auto_register is None else auto_register)
         except BaseException:
-            await self.stop()
+            try:
+                if self._host:  # A wrong password must not withdraw from the conversations that were resumed.
+                    await self.drain(0)
+            finally:
+                await self.stop()
             raise
 
     async def stop(self) -> None:
@@ -59,10 +63,13 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
         asyncio.set_event_loop(loop)
 
     async def _async_connect(self) -> None:
-        self._connection = Connection(self.client, self._login, lambda: self._hosted().reconnected())
+        self._connection = Connection(self.client, self._login, self._logged_in)
         XmppTransport(self.client, self._attach)  # Before connecting, so that no stored message is missed.
         self.client.add_event_handler("message", self._message_received)
         await self._connection.open()
+
+    def _logged_in(self) -> None:
+        self._hosted().reconnected()
 
 
 class _StandIn:
