@@ -114,8 +114,12 @@ class Negotiator:
         """
         if self._config.reread is None:
             raise InputError("no-file", "this agent was not made from a configuration file", "Use `from_config`.")
-        host = self._hosted()
-        host.reconfigure(self._config.reread())
+        host, new = self._hosted(), self._config.reread()
+        # Only a new token must be in force: a list that revokes the present one has to be taken.
+        if new.mandate.chain.id != host.config.mandate.chain.id:
+            for trust in (new.trust, host.config.trust):
+                trust.check_in_force(new.mandate.chain, host.config.world.clock())
+        host.reconfigure(new)
         self._config = host.config
 
     async def drain(self, timeout: float = 20) -> None:

@@ -69,8 +69,8 @@ def subscriber_name(index: int) -> str:
     return f"webhook-{index}"
 
 
-def load_config(path: str | Path, *, login: bool) -> AgentConfig:
-    """Without `login`, no password or secret is looked for."""
+def load_config(path: str | Path, *, login: bool, in_force: bool = True) -> AgentConfig:
+    """Without `login`, no password or secret is looked for. Without `in_force`, the token may be expired or revoked."""
     file = AgentFile.read(path)
     spec, place, folder, jid, store = file.spec, file.place, file.place.folder, file.jid, file.store
     groups = build_profiles(spec.name or jid, spec, place)
@@ -92,9 +92,9 @@ def load_config(path: str | Path, *, login: bool) -> AgentConfig:
         require_encryption=spec.encryption is not None and spec.encryption.required,
         max_open_per_peer=spec.max_open_per_peer,
         subscribers={subscriber_name(i): frozenset(hook.events) for i, hook in enumerate(spec.webhooks)},
-        reread=partial(load_config, Path(path).absolute(), login=False),
+        reread=partial(load_config, Path(path).absolute(), login=False, in_force=False),
     )
-    _check_token_fits(config, groups, jid, place)
+    _check_token_fits(config, groups, jid, place, in_force)
     if not login:
         return config
     for plugin in (plugin for profile in config.profiles for plugin in profile.strategies.values()):
@@ -130,14 +130,15 @@ def _decryption_key(file: AgentFile, mandate: Mandate) -> DecryptionKey | None:
     return key
 
 
-def _check_token_fits(config: AgentConfig, groups: list[list[Profile]], jid: str, place: Place) -> None:
+def _check_token_fits(config: AgentConfig, groups: list[list[Profile]], jid: str, place: Place, in_force: bool) -> None:
     chain = config.mandate.chain
     if chain.agent != jid:
         raise place.at("jid").error("wrong-agent", f"the token is for {chain.agent}", "Issue one for this JID.")
     if config.key.public != chain.key:
         raise place.at("key").error("wrong-key", "the token names another key", f"Use the key {chain.key.fingerprint}.")
     with place.at("token").blame():
-        config.trust.check_in_force(chain, time.time())
+        if in_force:
+            config.trust.check_in_force(chain, time.time())
         for own, *mapped in groups:
             # An ontology of its own need not be in the token, if it is only ever spoken through a mapping.
             for profile in mapped + [own] * (not mapped or own.ontology.name in chain.links[-1].ontologies):
