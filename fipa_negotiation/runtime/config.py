@@ -10,6 +10,7 @@ from typing import Any
 from fipa_negotiation.acl.content import Role
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.hooks import Hook
 from fipa_negotiation.ontology.mapping import OntologyMapping
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Ranges
@@ -109,6 +110,8 @@ class AgentConfig:
     max_open_per_peer: int = MAX_OPEN_PER_PEER
     subscribers: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The types of event that are queued for each webhook, by a stable name of it."""
+    webhooks: Mapping[str, Callable[[], Hook]] = field(default_factory=dict)
+    """Where each subscriber's events go. Its secret is read when the agent starts."""
     login: Login | None = None
     world: World = World()
     reread: Callable[[], "AgentConfig"] | None = None

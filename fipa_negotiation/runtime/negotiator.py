@@ -15,7 +15,8 @@ from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.profiles import Instruction
 from fipa_negotiation.runtime.register import ENDINGS
 from fipa_negotiation.runtime.result import Result
-from fipa_negotiation.wire import Json, printable
+from fipa_negotiation.runtime.webhooks import Webhooks
+from fipa_negotiation.wire import Json, digest, printable
 
 _KEPT = 1000
 
@@ -26,6 +27,7 @@ class Negotiator:
     def __init__(self, config: AgentConfig) -> None:
         self._config = config
         self._host: Host | None = None
+        self._webhooks: Webhooks | None = None
         self._watchers: list[Callable[[Output], None]] = []
         self._waiting: dict[str, asyncio.Future[Result]] = {}
         self._results: deque[Result] = deque(maxlen=_KEPT)
@@ -131,7 +133,7 @@ class Negotiator:
 
     def _open(self, instruction: Instruction, key: str | None) -> str:
         host = self._hosted()
-        if not (actor := host.running()).node.accepting:
+        if not (actor := host.running()).node.accepting and not self._has_used(key):
             raise UnavailableError("draining", "the agent is stopping", "Try again once it has restarted.")
         name = actor.step(actor.node.open, instruction, key)
         host.running()
@@ -141,8 +143,15 @@ class Negotiator:
 
     def _summary(self, name: str) -> Json | None:
         """A negotiation's card, by its id. It may not be durable yet."""
+        return self._card(Kind.NEGOTIATION, name)
+
+    def _has_used(self, key: str | None) -> bool:
+        """Whether a negotiation was opened with this idempotency key."""
+        return key is not None and self._card(Kind.REQUEST, digest(key)) is not None
+
+    def _card(self, kind: Kind, key: str) -> Json | None:
         host = self._hosted()
-        card = host.running().read(host.actor.node.outbox.journal.get, Kind.NEGOTIATION, name)
+        card = host.running().read(host.actor.node.outbox.journal.get, kind, key)
         host.running()
         return card.body if card else None
 
@@ -152,12 +161,19 @@ class Negotiator:
         host.running()
 
     def _attach(self, transport: Transport) -> Host:
+        hooks = {name: read() for name, read in self._config.webhooks.items()}
         self._host = Host(self._config, transport, self._released, self._halted)
+        self._webhooks = Webhooks(self._host, hooks)
         return self._host
 
     async def _detach(self) -> None:
-        if self._host:
-            await self._host.close()
+        webhooks, host = self._webhooks, self._host
+        try:
+            if webhooks:
+                await webhooks.close()
+        finally:
+            if host:
+                await host.close()
 
     def _hosted(self) -> Host:
         if self._host is None:
@@ -165,6 +181,8 @@ class Negotiator:
         return self._host
 
     def _released(self, output: Output) -> None:
+        if self._webhooks:
+            self._webhooks.released(output)
         for watcher in self._watchers:
             watcher(output)
         for result in output.results:

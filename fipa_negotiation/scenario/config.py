@@ -76,8 +76,12 @@ def load_config(path: str | Path, *, login: bool, in_force: bool = True) -> Agen
     groups = build_profiles(spec.name or jid, spec, place)
     systems = build_systems(spec, [group[0].ontology for group in groups], place)
     revocations, mandate = [folder / name for name in spec.revocations], file.mandate()
-    for index, hook in enumerate(spec.webhooks):
-        read_hook(hook.url, hook.secret_env, hook.ca_file, place.at("webhooks", index), need_secret=False)
+    webhooks = {
+        subscriber_name(i): partial(read_hook, hook.url, hook.secret_env, hook.ca_file, place.at("webhooks", i))
+        for i, hook in enumerate(spec.webhooks)
+    }
+    for read in webhooks.values():
+        read(need_secret=False)
     config = AgentConfig(
         profiles=[profile for group in groups for profile in group],
         key=files.read_key(folder / spec.key),
@@ -92,6 +96,7 @@ def load_config(path: str | Path, *, login: bool, in_force: bool = True) -> Agen
         require_encryption=spec.encryption is not None and spec.encryption.required,
         max_open_per_peer=spec.max_open_per_peer,
         subscribers={subscriber_name(i): frozenset(hook.events) for i, hook in enumerate(spec.webhooks)},
+        webhooks=webhooks,
         reread=partial(load_config, Path(path).absolute(), login=False, in_force=False),
     )
     _check_token_fits(config, groups, jid, place, in_force)
