@@ -8,6 +8,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Vote
 from fipa_negotiation.commitment.interfaces import Transaction, Verdict
 from fipa_negotiation.errors import CheckError, InputError, NegotiationError, brief
+from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.questions import (
     Answer,
     CastVotes,
@@ -89,6 +91,10 @@ class Desk:
         own = _insist("the approver", books, complain)
         done = (await asyncio.gather(own, *others))[0] if others else await own
         return Settled(tuple(name for name, _ in self._participants), held=not done)
+
+    async def probe(self, mandate: Mandate, ontology: Ontology) -> None:
+        """Bring `approver_error` up to date, with a question that holds nothing."""
+        await self._ask(self._approver.check_room(mandate, ontology, Decimal(0)))
 
     async def close(self) -> None:
         await close_all(self.rules + self._participants)
