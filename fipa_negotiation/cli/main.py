@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fipa_negotiation.cli import audit, budget, keys, partners, review, run, tokens, trust, workspace
+from fipa_negotiation.cli import agent, audit, budget, keys, partners, review, run, tokens, trust, workspace
 from fipa_negotiation.cli.output import Output, describe_error, group
 from fipa_negotiation.errors import InputError
 
@@ -16,6 +16,7 @@ app = group(
 app.command()(run.run)
 app.command()(workspace.init)
 app.command()(workspace.validate)
+app.command()(agent.agent)
 app.command()(partners.negotiate)
 app.command()(partners.doctor)
 app.command()(audit.replay)

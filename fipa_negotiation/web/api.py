@@ -1,0 +1,109 @@
+"""The agent's HTTP API. Only the health check and the OpenAPI document are served without the bearer token."""
+
+import hashlib
+import hmac
+import os
+import re
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, Response
+from fastapi.responses import PlainTextResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.errors import CheckError
+from fipa_negotiation.scenario.agent_spec import ApiSpec
+from fipa_negotiation.web import responses, routes
+from fipa_negotiation.web.metrics import CONTENT_TYPE, Metrics
+from fipa_negotiation.web.office import Office
+from fipa_negotiation.web.problems import handle_errors, reply
+from fipa_negotiation.web.requests import MAX_BODY_BYTES
+from fipa_negotiation.web.served import ServedAgent
+from fipa_negotiation.web.server import check_listener, serving
+
+MIN_TOKEN_LENGTH = 16
+_MAKE_TOKEN = "Set it to the output of `openssl rand -hex 32`."
+_DELIVERY = "Signed as the Standard Webhooks specification says, and repeated until the answer is 2xx."
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False, scheme_name="bearer"))]
+
+
+def prepare_api(agent: ServedAgent, spec: ApiSpec, place: Place) -> AbstractAsyncContextManager[str]:
+    """Call it before the agent starts, and enter it after. It gives the base URL."""
+    check_listener(spec, place)
+    office = Office(agent)
+    app = _make_app(agent, office, _read_token(spec.token_env, place.at("token_env")))
+
+    @asynccontextmanager
+    async def served() -> AsyncIterator[str]:
+        async with serving(app, spec, place, max_body=MAX_BODY_BYTES) as url:
+            try:
+                yield url
+            finally:
+                office.close()
+
+    return served()
+
+
+def _read_token(variable: str, place: Place) -> str:
+    # It is not quoted until it is found to be a name, in case it is the token itself.
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable) or not (token := os.environ.get(variable, "").strip()):
+        raise place.error("no-secret", "no environment variable of this name is set", _MAKE_TOKEN)
+    if len(token) < MIN_TOKEN_LENGTH or not re.fullmatch(r"[!-~]+", token):
+        cause = f"the token in {variable} is not {MIN_TOKEN_LENGTH} or more ASCII characters with no space"
+        raise place.error("bad-secret", cause, _MAKE_TOKEN)
+    return token
+
+
+def _make_app(agent: ServedAgent, office: Office, token: str) -> FastAPI:
+    app = FastAPI(
+        title="fipa-negotiation",
+        summary="Have an agent negotiate for a company's own systems.",
+        version="1",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.office, metrics, expected = office, Metrics(agent, office), _hashed(token)
+
+    async def authenticate(given: Bearer) -> None:
+        if given is None or not hmac.compare_digest(_hashed(given.credentials), expected):
+            fix = "Send `Authorization: Bearer TOKEN`, with the value of the agent's `token_env`."
+            raise CheckError("unauthorized", "the bearer token is missing or wrong", fix)
+
+    handle_errors(app)
+    app.include_router(routes.router, dependencies=[Depends(authenticate)])
+    unhealthy = {"model": responses.Health, "description": "A check fails, or the agent is stopping."}
+
+    @app.get("/health", response_model=responses.Health, responses={503: unhealthy})
+    async def get_health() -> Response:
+        """Whether the agent can negotiate now."""
+        checks = agent.checks()
+        ok = not agent.draining and set(checks.values()) == {"ok"}
+        return reply({"ok": ok, "draining": agent.draining, "checks": checks}, 200 if ok else 503)
+
+    @app.get("/metrics", response_class=PlainTextResponse, dependencies=[Depends(authenticate)])
+    async def get_metrics() -> Response:
+        """In Prometheus's text format."""
+        return Response(metrics.render(), media_type=CONTENT_TYPE)
+
+    _describe_webhooks(app)
+    return app
+
+
+def _describe_webhooks(app: FastAPI) -> None:
+    wrong = routes.errors(_4XX="The event is sent again.")
+
+    @app.webhooks.post("negotiation", description=_DELIVERY, operation_id="negotiation_event", responses=wrong)
+    def negotiation_event(event: responses.NegotiationEvent) -> None: ...
+
+    @app.webhooks.post("review", description=_DELIVERY, operation_id="review_event", responses=wrong)
+    def review_event(event: responses.ReviewEvent) -> None: ...
+
+
+def _hashed(token: str) -> bytes:
+    """Hashes have one length, so comparing them does not even show the token's."""
+    return hashlib.sha256(token.encode()).digest()
