@@ -38,7 +38,7 @@ logger = logging.getLogger("fipa_negotiation")
 
 ABORTS_PER_HOUR = 30
 
-# What finishes old business, and so is taken under the pinned token whatever has expired since.
+# What finishes old business, and so is taken from the pinned token's key whatever has expired since.
 _SETTLING = ("receipt", "status", "withdraw", "not-understood", "failure", "decision", "ack", "done")
 
 
@@ -277,12 +277,10 @@ class Node:
     def _check_token(self, message: Message, case: Case, pinned: Chain | None, now: float) -> None:
         chain = message.chain
         fault = self._peers.fault(chain, now)
-        if pinned and pinned.id == chain.id:
-            if fault and step_of(message.envelope) not in _SETTLING:
-                raise fault
-            return
-        if fault:
+        if fault and not (pinned and pinned.key == chain.key and step_of(message.envelope) in _SETTLING):
             raise fault
+        if pinned and pinned.id == chain.id:
+            return
         known = pinned or self._peers.current(chain.agent, now)
         if pinned is None and chain.conversation is None and (known is None or known.id != chain.id):
             raise CheckError("token-replaced", "a later hello has replaced this token")

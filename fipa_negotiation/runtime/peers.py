@@ -51,6 +51,16 @@ class Peers:
             return error
         return None
 
+    def recognise(self, chain: Chain) -> bool:
+        """Keep a chain that is not in force, if a known peer may be finishing old business under it. True if it is new.
+
+        A longer one is not kept, since the holder of a revoked key could delegate itself any number of those.
+        """
+        held = self.latest(chain.agent)
+        if held is None or (held.key, held.principal_key) != (chain.key, chain.principal_key):
+            return False
+        return len(chain.links) <= len(held.links) and self._archive.keep_chain(chain)
+
     def greet(self, hello: Message, now: float) -> bool:
         """Take the chain from a verified hello. True if it is news."""
         chain, time = hello.chain, hello.envelope.time

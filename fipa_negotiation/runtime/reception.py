@@ -105,7 +105,10 @@ class Reception:
         # A list stands on its principal's signature, even if it revokes the very token that brought it.
         if listed := hello.revocations is not None and self._receive_revocations(hello.revocations):
             outbox.record(Draft("hello", now, jws=message.jws))
-        self.config.trust.check_in_force(message.chain, now)
+        if fault := self.peers.fault(message.chain, now):
+            if self.peers.recognise(message.chain) and not listed:
+                outbox.record(Draft("hello", now, jws=message.jws))
+            raise fault
         if (news := self.peers.greet(message, now)) and not listed:
             outbox.record(Draft("hello", now, jws=message.jws))
         if envelope.in_reply_to is not None:

@@ -1,6 +1,11 @@
 """Bugs that the simulator found, each in the fewest steps that show it."""
 
-from tests.support.scenarios import rfq
+import pytest
+
+from tests.protocols.test_commit import quick, using
+from tests.runtime.test_recovery import renewed
+from tests.runtime.test_revocation import reload
+from tests.support.scenarios import rfq, voting
 
 
 def test_a_call_that_waited_for_review_opens_under_the_approval(net):
@@ -8,3 +13,15 @@ def test_a_call_that_waited_for_review_opens_under_the_approval(net):
     assert (n["buyer"].outcome, n.transcript()) == ("deferred", [])
     n["buyer"].rule("approve")
     assert (n["buyer"].outcome, n["north"].outcome) == ("committed", "committed")
+
+
+@pytest.mark.parametrize("hello_arrives", [True, False])
+def test_a_decision_is_acknowledged_under_a_later_token_that_has_lapsed(net, hello_arrives):
+    n = net(quick(seller=using(voting(False))))
+    n.hold = lambda label: "vote" in label or (not hello_arrives and "hello" in label and n.transcript())
+    n.open()
+    reload(n["seller"], mandate=renewed(n["seller"], expires=int(n.now) + 5))
+    n.hold = lambda label: True
+    n.advance(400).held.clear()
+    assert (len(n["buyer"].node.clerks), len(n["seller"].node.clerks)) == (1, 0)
+    assert n.release().advance(400)["buyer"].node.clerks == {}
