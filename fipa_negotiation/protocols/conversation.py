@@ -40,7 +40,7 @@ class Conversation:
         channel = self.channels.get(envelope.sender) or Channel(envelope.sender, message.chain)
         content = read_content(envelope.performative, envelope.content, self.ontology)
         move = Move(envelope.sender, envelope.receiver, content, message.id, message.jws, message.chain)
-        move.crossed = envelope.ack < len(channel.sent)
+        move.crossed = envelope.ack < len(channel.sent) or channel.overrun
         if isinstance(content, Prepare):
             move.chains = channel.chains_at(envelope, message.id)
         elif isinstance(content, NotUnderstood):
@@ -51,6 +51,7 @@ class Conversation:
         self.channels[channel.peer], channel.token = channel, message.chain
         if envelope.seq:
             channel.consume(message.id, now)
+            channel.overrun = False
         return effects
 
     def envelope(self, peer: str, content: Content, now: float, in_reply_to: str | None = None) -> Envelope:

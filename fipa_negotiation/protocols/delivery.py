@@ -38,6 +38,8 @@ class Channel:
         self._pause = FIRST_RESEND
         self.refused: tuple[str, str, str, str] | None = None
         """The hash of the last move that we refused, with the code, cause and fix."""
+        self.overrun = False
+        """A move came too late, and its sender may have built on it before our refusal arrived."""
 
     def send(self, frame: Frame, digest: str, now: float) -> None:
         self.sent.append(digest)
@@ -81,6 +83,7 @@ class Channel:
         """A refused move uses up its `seq` too. The refusal acknowledges it."""
         self.consume(digest, now)
         self.receipt_at, self.refused = None, (digest, error.code, error.cause, error.fix)
+        self.overrun = self.overrun or error.code == "expired"
 
     def resend(self, now: float) -> list[Frame]:
         self._pause = min(self._pause * 2, LONGEST_RESEND)

@@ -21,6 +21,6 @@ class Move:
     token: Chain | None = None
     """The chain that it was signed under."""
     crossed: bool = False
-    """It was sent before our latest move had arrived."""
+    """It was sent before our latest move, or our refusal of an expired one, had arrived."""
     chains: Mapping[str, Head] | None = None
     """For a prepare: both parties' message chains at that point."""

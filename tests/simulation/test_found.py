@@ -25,3 +25,13 @@ def test_a_decision_is_acknowledged_under_a_later_token_that_has_lapsed(net, hel
     n.advance(400).held.clear()
     assert (len(n["buyer"].node.clerks), len(n["seller"].node.clerks)) == (1, 0)
     assert n.release().advance(400)["buyer"].node.clerks == {}
+
+
+def test_a_prepare_that_follows_an_expired_accept_is_stale_and_not_illegal(net):
+    n = net(rfq(110, north={"cost": 90, "offer_ttl": 5}))
+    n.hold = lambda label: "accept" in label or "prepare" in label
+    n.open()
+    n.now = n.content("north>buyer propose").expires
+    n.release().advance(400)
+    assert set(n["north"].codes("refused")) - {"replayed"} == {"expired", "stale"}
+    assert (n["buyer"].outcome, n["buyer"].node.clerks) == ("aborted", {})
