@@ -55,6 +55,8 @@ class Mix:
 def draw_mix(rng: Random) -> Mix:
     share, strength = rng.choice((0.15, 0.3, 0.5, 0.9)), rng.choice((0.3, 1, 1, 2))
     rates = {kind: rate * strength for kind, rate in RATES.items() if rng.random() < share * (1 + (kind == "crash"))}
+    if rng.random() < 0.5:  # Some bugs take one rare fault several times over.
+        rates |= {kind: min(5 * RATES[kind], 0.5) for kind in rng.sample(list(RATES), 2)}
     return Mix(rates, rng.choice((2, 5, 12, 30)), rng.choice((0, 0.05, 0.2, 0.6)))
 
 

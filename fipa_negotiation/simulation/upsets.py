@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fipa_negotiation.simulation.agent import Agent
-from fipa_negotiation.simulation.plan import DAY, EPOCH
+from fipa_negotiation.simulation.plan import DAY
 from fipa_negotiation.simulation.surroundings import Surroundings
 from fipa_negotiation.store.journal import Batch
 
@@ -46,7 +46,8 @@ class Upsets:
 
     def _renew(self, agent: Agent) -> None:
         chain = agent.config.mandate.chain
-        mandate = agent.company.issue(agent.member, chain.key, chain.encryption_key, EPOCH + 365 * DAY)
+        lasts = self._around.faults.duration() if self._around.rng.random() < 0.3 else 365 * DAY
+        mandate = agent.company.issue(agent.member, chain.key, chain.encryption_key, int(agent.clock() + lasts) + 1)
         agent.config = replace(agent.config, mandate=mandate)
         agent.reload()
 

@@ -14,7 +14,7 @@ _SELLERS = ("north", "south", "west")
 
 def bargaining(rng: Random) -> Plan:
     """Either side may open, so that budgets are held by voters as well as by coordinators."""
-    buyers, sellers = _buyers(rng), _sellers(rng, rng.choice((1, 1, 2)), dict)
+    buyers, sellers = _buyers(rng), _sellers(rng, rng.choice((1, 1, 1, 2)), dict)
     openings = []
     for at in _times(rng):
         pair = [rng.choice(buyers).name, rng.choice(sellers).name]
@@ -31,11 +31,11 @@ def contract_net(rng: Random) -> Plan:
         express = {"express": True} if rng.random() < 0.1 else {}
         return {"quote": {"price": rng.randint(80, 115), "quantity": rng.choice((4, 6, 10, 10))} | express}
 
-    return _call(rng, "contract-net", _sellers(rng, rng.choice((1, 2, 2, 3)), quote), reserves=(None, 115, 120))
+    return _call(rng, "contract-net", _sellers(rng, _bidders(rng), quote), reserves=(None, 115, 120))
 
 
 def vickrey(rng: Random) -> Plan:
-    sellers = _sellers(rng, rng.choice((1, 2, 2, 3)), lambda: {"cost": rng.randint(80, 112)})
+    sellers = _sellers(rng, _bidders(rng), lambda: {"cost": rng.randint(80, 112)})
     return _call(rng, "vickrey", sellers, reserves=(None, 105, 110, 115, 115, 120, 130))
 
 
@@ -83,8 +83,12 @@ def _call(rng: Random, protocol: str, sellers: list[Member], reserves: Sequence[
     return Plan([*buyers, *sellers], openings)
 
 
+def _bidders(rng: Random) -> int:
+    return rng.choices((1, 2, 3), (3, 6, 1))[0]
+
+
 def _times(rng: Random) -> list[float]:
-    return [0, *(rng.uniform(0, rng.choice((0.02, 0.3, 40))) for _ in range(rng.choices((0, 1, 2), (13, 6, 1))[0]))]
+    return [0, *(rng.uniform(0, rng.choice((0.02, 0.3, 40))) for _ in range(rng.choices((0, 1, 2), (21, 8, 1))[0]))]
 
 
 def _request(rng: Random) -> Json:
