@@ -57,7 +57,7 @@ def read_remote_approver(url: str, ca_file: str | None, place: Place) -> RemoteA
     except ValueError:
         usable = False
     if not usable or re.search(r"[\s#?@\\]", url):
-        fix = "Write it like https://approver.acme.example:8470, with no login or query."
+        fix = "Write it like https://approver.acme.example:8471, with no login or query."
         raise place.at("url").error("bad-value", "this is not the URL of an approver", fix)
     if parts.scheme == "http" and not _is_loopback(parts.hostname or ""):
         cause = "sealed bounds cross this link, so plain HTTP is for loopback only"

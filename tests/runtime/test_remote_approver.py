@@ -41,10 +41,10 @@ async def impostor():
         ("http://approver.acme.example", None, "needs-tls"),
         ("http://127.0.0.1.acme.example", None, "needs-tls"),
         ("http://localhost@approver.acme.example", None, "bad-value"),
-        ("approver.acme.example:8470", None, "bad-value"),
+        ("approver.acme.example:8471", None, "bad-value"),
         ("https://approver.acme.example:port", None, "bad-value"),
         ("https://approver.acme.example", "missing.pem", "no-file"),
-        ("http://[::1]:8470", "ca.pem", "bad-value"),
+        ("http://[::1]:8471", "ca.pem", "bad-value"),
     ],
 )
 def test_a_bad_url_is_refused_as_it_is_read(url, ca_file, code):

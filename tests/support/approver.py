@@ -80,7 +80,7 @@ class ApproverProcess:
         self.path, self._log = company.folder / f"{name}.yaml", company.folder / f"{name}.log"
         self.port, self.process = free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
-        self._keys = yaml.safe_load(example("approver.md", "yaml").replace("8470", str(self.port)))
+        self._keys = yaml.safe_load(example("approver.md", "yaml").replace("8471", str(self.port)))
         self.configure(ontologies=[*self._keys["ontologies"], PARTS], **keys)
 
     def configure(self, **keys):

@@ -70,7 +70,7 @@ class Market:
             rules = {"deadline": {"rounds": 3}, "max_aborts": max_aborts}
             return {"role": role, "strategy": "linear", "preferences": preferences} | rules
 
-        link = yaml.safe_load(example("approver.md", "yaml", "url").replace("8470", str(self._approver.port)))
+        link = yaml.safe_load(example("approver.md", "yaml", "url").replace("8471", str(self._approver.port)))
         self.mandate, journal = acme.mandate(budget), {"store": str(parts.folder.parent / "journal.db")}
         self.config = acme.write_agent(self.mandate, parts, **side("buyer", 50, 150) | link | journal | keys)
         return parts.write_agent(parts.mandate(None), acme, **side("seller", 150, 50))
