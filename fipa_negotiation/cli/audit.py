@@ -10,12 +10,12 @@ from fipa_negotiation.cli.output import JsonFlag, command, group
 app = group("Show, export and verify records.")
 
 Party = Annotated[str | None, typer.Option(help="One party, by name or JID.")]
-Source = Annotated[Path, typer.Argument(help="A run's folder, or a journal store.")]
+Source = Annotated[Path, typer.Argument(help="A run's folder, an agent's configuration, or a journal file.")]
 
 
 @app.command()
 def show(
-    source: Annotated[Path, typer.Argument(help="A run's folder, a journal store or an export.")],
+    source: Annotated[Path, typer.Argument(help="A run's folder, an agent's configuration, a journal or an export.")],
     party: Party = None,
     private: Annotated[bool, typer.Option("--private", help="Include utilities, thresholds and reasons.")] = False,
     as_json: JsonFlag = False,
@@ -31,7 +31,9 @@ def show(
 def export(
     source: Source,
     party: Party = None,
-    key: Annotated[Path | None, typer.Option(help="The agent's .key file, to seal with. A run has its own.")] = None,
+    key: Annotated[
+        Path | None, typer.Option(help="The agent's .key file, to seal with. Only for a journal file.")
+    ] = None,
 ) -> None:
     """Write one party's record to standard output as sealed JSON Lines, without its private data."""
     with command():
@@ -42,8 +44,8 @@ def export(
 
 @app.command()
 def verify(
-    source: Annotated[Path, typer.Argument(help="A run's folder, a journal, an export or a certificate.")],
-    trust: Annotated[Path | None, typer.Option(help="The trust roots. A run's folder has its own.")] = None,
+    source: Annotated[Path, typer.Argument(help="A run, an agent, a journal, an export or a certificate.")],
+    trust: Annotated[Path | None, typer.Option(help="The trust roots. A run or an agent has its own.")] = None,
     revocations: Annotated[list[Path] | None, typer.Option(help="A revocation list. Repeat it for more.")] = None,
     as_json: JsonFlag = False,
 ) -> None:

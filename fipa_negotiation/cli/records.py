@@ -12,19 +12,26 @@ from fipa_negotiation.audit.narrate import narrate_entry, read_payload, show_ter
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.authority.files import read_key
 from fipa_negotiation.cli.output import Output
+from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.store.entry import read_private
 from fipa_negotiation.store.journal import Row, Store
+from fipa_negotiation.store.location import Location
 from fipa_negotiation.wire import Json, dump, format_instant
 
 
-def kind_of(source: Path) -> Literal["run", "journal", "export", "certificate"]:
+def kind_of(source: Path) -> Literal["run", "agent", "journal", "export", "certificate"]:
     if source.is_dir():
         return "run"
+    if ":/" in str(source) and not source.exists():  # It is not quoted, since it may hold a password.
+        raise InputError("bad-record", "a store is not named by its URL here", "Name the agent's configuration.")
     with source.open("rb") as file:
         if file.read(15) == b"SQLite format 3":
             return "journal"
+    if source.suffix in (".yaml", ".yml") or (source.suffix == ".json" and '"approver"' in read_text(source)):
+        return "agent"
     start = "\n".join(islice(exports.read_lines(source), 3))
     if not start or '"entry"' in start or '"seal"' in start or '"prev"' in start:
         return "export"
@@ -32,18 +39,23 @@ def kind_of(source: Path) -> Literal["run", "journal", "export", "certificate"]:
         '"decision"' in line or "/certificate" in line for line in exports.read_lines(source)
     ):
         return "certificate"
-    fix = "Name a run's folder, a journal, an export or a certificate."
+    fix = "Name a run's folder, an agent's configuration, a journal, an export or a certificate."
     raise InputError("bad-record", "this is not a record", fix, file=str(source))
 
 
-def _journals(source: Path, party: str | None) -> tuple[Path, dict[str, str]]:
+def journals_at(source: Path, party: str | None) -> tuple[Location, dict[str, str]]:
     """The store, and the JID of each chosen party by its name."""
     kind = kind_of(source)
     if kind == "run":
         return RunDir(source).store, {name: seat.jid for name, seat in RunDir(source).select(party).items()}
+    if kind == "agent":
+        file = AgentFile.read(source)
+        if party not in (None, file.jid, file.spec.name):
+            raise InputError("unknown-party", f"this is the agent {file.jid}", "Leave out --party.", file=str(source))
+        return file.store, {file.spec.name or file.jid: file.jid}
     if kind != "journal":
         cause = f"this needs a journal, with its private data, and not the {kind}"
-        raise InputError("bad-record", cause, "Name a run's folder or a journal store.", file=str(source))
+        raise InputError("bad-record", cause, "Name a run's folder or an agent's configuration.", file=str(source))
     with Store(source) as store:
         jids = store.parties()
     if party is not None and party not in jids:
@@ -55,7 +67,7 @@ def _records(source: Path, party: str | None, *, or_export: bool = False) -> Ite
     if or_export and kind_of(source) == "export":
         yield str(source), ((line, None) for line in exports.read_lines(source) if not line.startswith(exports.SEAL))
         return
-    path, jids = _journals(source, party)
+    path, jids = journals_at(source, party)
     with Store(path) as store:
         yield from ((name, store.rows(jid)) for name, jid in jids.items())
 
@@ -81,11 +93,13 @@ def show(source: Path, party: str | None, with_private: bool, output: Output) ->
 
 
 def export(source: Path, party: str | None, key: Path | None) -> None:
-    path, journals = _journals(source, party)
+    path, journals = journals_at(source, party)
     if len(journals) != 1:
         raise InputError("missing-option", "an export is one party's", f"Add --party, one of: {', '.join(journals)}.")
     if key is None and source.is_dir():
         (key,) = (RunDir(source).files(seat).key() for seat in RunDir(source).select(party).values())
+    if key is None and kind_of(source) == "agent":
+        key = source.parent / AgentFile.read(source).spec.key
     if key is None:
         raise InputError("missing-option", "an export is sealed with the agent's key", "Add --key.")
     with Store(path) as store:

@@ -8,13 +8,14 @@ from fipa_negotiation.audit.export import verify_export
 from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.audit.verify import Findings, Verifier
-from fipa_negotiation.authority.files import read_trust
-from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.authority.files import read_chain, read_trust
+from fipa_negotiation.authority.trust import Root, Trust
 from fipa_negotiation.cli.output import Output
-from fipa_negotiation.cli.records import kind_of
+from fipa_negotiation.cli.records import journals_at, kind_of
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Json, format_instant, parse_json
 
@@ -26,6 +27,9 @@ def verify(source: Path, trust_file: Path | None, revocations: list[Path], outpu
     if revocations and trust_file is None:
         raise InputError("missing-option", "revocation lists mean nothing without roots", "Add --trust.")
     trust = read_trust(trust_file, revocations) if trust_file else None
+    if kind == "agent" and trust is None:
+        trust = _trust_of_agent(file := AgentFile.read(source))
+        trust_file = source.parent / file.spec.trust
     if kind == "certificate":
         principals, details = _certificate(source, trust, output)
     else:
@@ -45,13 +49,22 @@ def verify(source: Path, trust_file: Path | None, revocations: list[Path], outpu
     output.result({"valid": True, "kind": kind, "trusted": trust is not None, "principals": principals} | details)
 
 
+def _trust_of_agent(file: AgentFile) -> Trust:
+    """Its partners' roots, and its own principal's, which it has no need to list."""
+    trust, chain = read_trust(file.place.folder / file.spec.trust), read_chain(file.place.folder / file.spec.token)
+    domains = tuple(link.sub.partition("@")[2] for link in chain.links)
+    trust.roots.setdefault(chain.principal_key, Root(chain.principal, chain.principal_key, domains))
+    return trust
+
+
 def _records(kind: str, source: Path, trust: Trust | None) -> list[Findings]:
     if kind == "run":
         return RunDir(source).verify(trust)
     if kind == "export":
         return [verify_export(source, trust)]
-    with Store(source) as store:
-        return [Verifier(trust).read(store.rows(party), with_private=True) for party in store.parties()]
+    location, jids = journals_at(source, None)
+    with Store(location) as store:
+        return [Verifier(trust).read(store.rows(jid), with_private=True) for jid in jids.values()]
 
 
 def _report(findings: Findings, output: Output) -> Json:
