@@ -62,8 +62,7 @@ def _make_app(agent: ServedAgent, office: Office, token: str) -> FastAPI:
         title="fipa-negotiation",
         summary="Have an agent negotiate for a company's own systems.",
         version="1",
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
@@ -90,11 +89,11 @@ def _make_app(agent: ServedAgent, office: Office, token: str) -> FastAPI:
         """In Prometheus's text format."""
         return Response(metrics.render(), media_type=CONTENT_TYPE)
 
-    _describe_webhooks(app)
+    _describe(app)
     return app
 
 
-def _describe_webhooks(app: FastAPI) -> None:
+def _describe(app: FastAPI) -> None:
     wrong = routes.errors(_4XX="The event is sent again.")
 
     @app.webhooks.post("negotiation", description=_DELIVERY, operation_id="negotiation_event", responses=wrong)
@@ -102,6 +101,14 @@ def _describe_webhooks(app: FastAPI) -> None:
 
     @app.webhooks.post("review", description=_DELIVERY, operation_id="review_event", responses=wrong)
     def review_event(event: responses.ReviewEvent) -> None: ...
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def get_openapi() -> Response:
+        document = app.openapi()
+        for name, schema in document["components"]["schemas"].items():
+            if "examples" in schema:  # FastAPI drops their nulls, and they would no longer fit their schemas.
+                schema |= getattr(responses, name).model_config["json_schema_extra"]
+        return reply(document)
 
 
 def _hashed(token: str) -> bytes:

@@ -17,7 +17,7 @@ NEW_NEGOTIATION: Json = {
     "counterparties": ["sales@north.example", "sales@south.example"],
     "protocol": "vickrey",
     "request": _REQUEST,
-    "reserve": "120.00",
+    "reserve": "115.00",
     "reference": "PO-1042",
 }
 _NEGOTIATION: Json = {
