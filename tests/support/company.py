@@ -22,6 +22,9 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from fipa_negotiation.runtime.cards import Kind, describe_thread
+from fipa_negotiation.scenario.config import AgentFile
+from fipa_negotiation.store.journal import Store
 from tests.support.cli import COMMAND, ROOT, cli, cli_json
 from tests.support.hooks import SECRET
 
@@ -109,13 +112,13 @@ class Company:
     def trust(self, other):
         cli(f"trust add {other.folder}/root.json --to {self.folder}/trust.json")
 
-    def launch(self):
+    def launch(self, command=COMMAND):
         """Starts the process, and does not wait for it."""
         assert not self.running, "it is running already"
         self._log_start = len(self.log)
         env = os.environ | self.env | {"PYTHONPATH": str(ROOT)}
         with (self.folder / "agent.log").open("ab") as log:
-            self.process = subprocess.Popen([*COMMAND, "agent", self.path], env=env, stdout=log, stderr=log)
+            self.process = subprocess.Popen([*command, "agent", self.path], env=env, stdout=log, stderr=log)
 
     def start(self):
         self.launch()
@@ -188,6 +191,13 @@ class Company:
         families = text_string_to_metric_families(self.api.get("/metrics").text)
         samples = (s for family in families for s in family.samples if s.name in (name, f"fipa_negotiation_{name}"))
         return next((sample.value for sample in samples if sample.labels == labels), None)
+
+    def story(self, name):
+        """One negotiation's durable entries, a line each. The agent need not be running."""
+        with Store(AgentFile.read(self.path).store) as store:
+            card = store.get(self.jid, Kind.NEGOTIATION, name)
+            thread = describe_thread(store.thread(self.jid, card.body["conversation"])) if card else []
+        return "\n".join(f"{entry['kind']} {entry['text']}" for entry in thread)
 
     def review(self, verdict, item, options=""):
         return cli_json(f"review {verdict} {self.path} {item} --key {self.folder}/principal.key {options}")
