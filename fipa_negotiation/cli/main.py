@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fipa_negotiation.cli import agent, audit, budget, keys, partners, review, run, tokens, trust, workspace
+from fipa_negotiation.cli import agent, approver, audit, budget, keys, partners, review, run, tokens, trust, workspace
 from fipa_negotiation.cli.output import Output, describe_error, group
 from fipa_negotiation.errors import InputError
 
@@ -19,6 +19,7 @@ app.command()(workspace.validate)
 app.command()(agent.agent)
 app.command()(partners.negotiate)
 app.command()(partners.doctor)
+app.command()(approver.approver)
 app.command()(audit.replay)
 app.add_typer(review.app, name="review")
 app.add_typer(audit.app, name="audit")
