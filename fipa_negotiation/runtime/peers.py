@@ -51,15 +51,15 @@ class Peers:
             return error
         return None
 
-    def recognise(self, chain: Chain) -> bool:
-        """Keep a chain that is not in force, if a known peer may be finishing old business under it. True if it is new.
+    def recognises(self, chain: Chain) -> bool:
+        """Whether a chain, in force or not, is another one for a known peer's key.
 
-        A longer one is not kept, since the holder of a revoked key could delegate itself any number of those.
+        A longer one is not, since the holder of a revoked key could delegate itself any number of those.
         """
         held = self.latest(chain.agent)
         if held is None or (held.key, held.principal_key) != (chain.key, chain.principal_key):
             return False
-        return len(chain.links) <= len(held.links) and self._archive.keep_chain(chain)
+        return len(chain.links) <= len(held.links)
 
     def greet(self, hello: Message, now: float) -> bool:
         """Take the chain from a verified hello. True if it is news."""

@@ -106,8 +106,8 @@ class Reception:
         if listed := hello.revocations is not None and self._receive_revocations(hello.revocations):
             outbox.record(Draft("hello", now, jws=message.jws))
         if fault := self.peers.fault(message.chain, now):
-            if self.peers.recognise(message.chain) and not listed:
-                outbox.record(Draft("hello", now, jws=message.jws))
+            if self.peers.recognises(message.chain):
+                self._note_former(message, now, recorded=listed)
             raise fault
         if (news := self.peers.greet(message, now)) and not listed:
             outbox.record(Draft("hello", now, jws=message.jws))
@@ -120,6 +120,13 @@ class Reception:
             if hello.resume:
                 returned(peer)
         return True
+
+    def _note_former(self, message: Message, now: float, *, recorded: bool) -> None:
+        """A token that opens nothing may still have old business to finish, and for that each side needs the other's."""
+        if self._archive.keep_chain(message.chain) and not recorded:
+            self._outbox.record(Draft("hello", now, jws=message.jws))
+        if message.envelope.in_reply_to is None and self._hellos.allow(peer := message.envelope.sender, now):
+            self._outbox.hello(peer, now, in_reply_to=message.id)
 
     def _answer_probe(self, message: Message, address: str, now: float) -> None:
         """It goes to the prober's own resource, since an agent may be running under the same JID."""

@@ -35,3 +35,14 @@ def test_a_prepare_that_follows_an_expired_accept_is_stale_and_not_illegal(net):
     n.release().advance(400)
     assert set(n["north"].codes("refused")) - {"replayed"} == {"expired", "stale"}
     assert (n["buyer"].outcome, n["buyer"].node.clerks) == ("aborted", {})
+
+
+def test_an_agent_whose_token_has_lapsed_still_learns_the_token_that_answers_it(net):
+    n = net(quick(seller=using(voting(False))))
+    reload(n["buyer"], mandate=renewed(n["buyer"], expires=int(n.now) + 5))
+    n.hold = lambda label: "vote" in label
+    n.open().hold = lambda label: True
+    reload(n["seller"], mandate=renewed(n["seller"]))
+    n.advance(400).held.clear()
+    assert (len(n["buyer"].node.clerks), len(n["seller"].node.clerks)) == (1, 0)
+    assert n.release().advance(400)["buyer"].node.clerks == {}
