@@ -23,13 +23,15 @@ class Conversation:
         self.id, self.setup, self.ontology, self.own = setup.conversation, setup, ontology, own
         self.party = make_party(setup, ontology, Notary(own))
         self.channels: dict[str, Channel] = {}
+        self.own_chains = {own.id: own}
+        """Each that it has signed under, by its hash."""
         self._refused: set[str] = set()
 
     def handle(self, event: Event, now: float) -> list[Effect]:
         if isinstance(event, Start):
             self.channels = {peer: Channel(peer, token) for peer, token in event.present.items() if token}
         elif isinstance(event, Authorise):
-            self.own = event.chain
+            self.own = self.own_chains[event.chain.id] = event.chain
         return self.party.handle(event, now)
 
     def deliver(self, message: Message, now: float) -> list[Effect]:

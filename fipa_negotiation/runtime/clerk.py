@@ -73,7 +73,7 @@ class Clerk:
         """Resend at once to one peer or to all. True if there was anything to resend."""
         waiting = [c for c in self.conversation.channels.values() if c.unacked and peer in (None, c.peer)]
         for channel in waiting:
-            self._show_approval(channel.peer, now)
+            self._show_tokens(channel, now)
             self._outbox.output.frames += channel.unacked
             channel.hurry(now)
         return bool(waiting)
@@ -174,7 +174,7 @@ class Clerk:
         for channel in self.conversation.channels.values():
             if channel.resend_at is not None and channel.resend_at <= now:
                 self._outbox.remind(channel.peer, now)  # It may have missed our token.
-                self._show_approval(channel.peer, now)
+                self._show_tokens(channel, now)
                 self._outbox.output.frames += channel.resend(now)
             if channel.receipt_at is not None and channel.receipt_at <= now:
                 self._send_receipt(channel, now)
@@ -227,9 +227,14 @@ class Clerk:
     ) -> None:
         self._outbox.record(Draft(kind, now, self.conversation.id, jws, data, private))
 
-    def _show_approval(self, peer: str, now: float) -> None:
-        if (approval := self.conversation.own).conversation and approval.id != self._outbox.chain.id:
-            self._outbox.output.frames.append(self._outbox.sign_hello(peer, Hello(approval.tokens), approval, now))
+    def _show_tokens(self, channel: Channel, now: float) -> None:
+        """Present the tokens of the moves that are to be resent, where the agent's own hello shows another."""
+        outbox, conversation = self._outbox, self.conversation
+        for token in dict.fromkeys([*(frame.envelope.token for frame in channel.unacked), conversation.own.id]):
+            chain = conversation.own_chains[token]
+            if token != outbox.chain.id and chain.key == outbox.chain.key:
+                dated = now if chain.conversation else 0  # A former token must not outrank the present one.
+                outbox.output.frames.append(outbox.sign_hello(channel.peer, Hello(chain.tokens), chain, dated))
 
     def _uncovered(self, chain: Chain) -> str | None:
         try:

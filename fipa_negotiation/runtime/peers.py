@@ -61,8 +61,16 @@ class Peers:
             return False
         return len(chain.links) <= len(held.links)
 
+    def outdated(self, hello: Message, now: float) -> CheckError | None:
+        chain, held = hello.chain, self.current(hello.chain.agent, now)
+        if held is None or held.id == chain.id or held.conversation or chain.conversation:
+            return None
+        if held.principal_key != chain.principal_key or hello.envelope.time > self._peers[chain.agent].hello_time:
+            return None
+        return CheckError("replayed", "a later hello has replaced this one")
+
     def greet(self, hello: Message, now: float) -> bool:
-        """Take the chain from a verified hello. True if it is news."""
+        """Take the chain from a verified hello that is not outdated. True if it is news."""
         chain, time = hello.chain, hello.envelope.time
         jid, held = chain.agent, self.current(chain.agent, now)
         if time > now + MAX_SKEW:
@@ -71,8 +79,6 @@ class Peers:
             raise CheckError("untrusted", f"{jid} is already vouched for by {held.principal!r}")
         if held and chain.conversation and not held.conversation:  # An approval stands beside the agent's own token.
             return self._archive.keep_chain(chain)
-        if held and held.id != chain.id and not held.conversation and time <= self._peers[jid].hello_time:
-            raise CheckError("replayed", "a later hello has replaced this one")
         before, time = self._peers.get(jid), max(time, self._peers[jid].hello_time if held else 0)
         self._peers[jid] = _Peer(chain.id, time, heard=True)
         if news := before is None or before.token != chain.id:

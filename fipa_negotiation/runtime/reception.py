@@ -105,7 +105,7 @@ class Reception:
         # A list stands on its principal's signature, even if it revokes the very token that brought it.
         if listed := hello.revocations is not None and self._receive_revocations(hello.revocations):
             outbox.record(Draft("hello", now, jws=message.jws))
-        if fault := self.peers.fault(message.chain, now):
+        if fault := self.peers.fault(message.chain, now) or self.peers.outdated(message, now):
             if self.peers.recognises(message.chain):
                 self._note_former(message, now, recorded=listed)
             raise fault
@@ -122,7 +122,7 @@ class Reception:
         return True
 
     def _note_former(self, message: Message, now: float, *, recorded: bool) -> None:
-        """A token that opens nothing may still have old business to finish, and for that each side needs the other's."""
+        """A token that opens nothing may still finish old business, for which each side needs the other's."""
         if self._archive.keep_chain(message.chain) and not recorded:
             self._outbox.record(Draft("hello", now, jws=message.jws))
         if message.envelope.in_reply_to is None and self._hellos.allow(peer := message.envelope.sender, now):

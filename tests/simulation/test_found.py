@@ -46,3 +46,16 @@ def test_an_agent_whose_token_has_lapsed_still_learns_the_token_that_answers_it(
     n.advance(400).held.clear()
     assert (len(n["buyer"].node.clerks), len(n["seller"].node.clerks)) == (1, 0)
     assert n.release().advance(400)["buyer"].node.clerks == {}
+
+
+def test_a_move_gets_through_though_its_token_was_replaced_before_anyone_saw_it(net):
+    n = net(quick()).open()
+    n.hold = lambda label: "accept" in label or "hello" in label
+    n.open().now += 1
+    reload(n["buyer"], mandate=renewed(n["buyer"]))
+    n.hold = lambda label: label.startswith("buyer")
+    n.deliver(n.last("seller>buyer accept")).run().now += 0.1
+    reload(n["buyer"], mandate=(newest := renewed(n["buyer"]))).held.clear()
+    n.release().advance(20)
+    assert [result.outcome for result in n["seller"].results] == ["committed"] * 2
+    assert n["seller"].node.reception.peers.latest(n["buyer"].jid).id == newest.chain.id
