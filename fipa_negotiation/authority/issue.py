@@ -28,6 +28,7 @@ class Grant:
     budget: Budget | None = None
     conversation: str | None = None
     encryption_key: EncryptionKey | None = None
+    widens: tuple[str, ...] | None = None
     charge: Charge | None = None
 
 
@@ -73,6 +74,7 @@ def _draft(issuer: str, grant: Grant) -> tuple[Claims, Opening]:
         sealed=opening.digest,
         conversation=grant.conversation,
         encryption_key=grant.encryption_key,
+        widens=grant.widens,
     )
     return claims, opening
 

@@ -59,14 +59,14 @@ class Claims(Record):
     principal_key: Jwk | None = None
     approver_key: Jwk | None = None
     parent: Digest | None = None
+    widens: Annotated[tuple[Digest, ...], Field(max_length=MAX_LINKS)] | None = None
+    """In a reviewer's approval: the agent's own chain. Revoking any of that voids the approval."""
 
 
 @dataclass(frozen=True, slots=True)
 class Charge(Record):
     """What ties a reviewer's approval to the token that it widens."""
 
-    tokens: tuple[Digest, ...]
-    """That token's chain. Revoking any of it voids the approval."""
     accounts: dict[str, Budget]
     overdraft: Amount | None = None
     """A deal of up to this value is charged even if the budgets have no room."""
@@ -145,6 +145,15 @@ class Chain:
         """The one conversation that it is limited to."""
         return self.links[-1].conversation
 
+    @property
+    def delegators(self) -> tuple[str, ...]:
+        return tuple(link.sub for link in self.links[:-1])
+
+    def may_replace(self, other: "Chain") -> bool:
+        """Any holder can delegate to any JID. Only those who stand above a token may put another in its place."""
+        above = other.delegators[: len(self.delegators)]
+        return self.principal_key == other.principal_key and self.delegators == above
+
     def check_time(self, now: float) -> None:
         leaf = self.links[-1]  # Each link's validity lies within its parent's.
         if now >= leaf.exp:
@@ -169,7 +178,7 @@ class Chain:
 def _widened(link: Claims, ancestors: list[Claims]) -> str | None:
     parent = ancestors[-1]
     checks = {
-        "naming a principal or an approver": (link.principal_key, link.approver_key) != (None, None),
+        "what only a root may name": (link.principal_key, link.approver_key, link.widens) != (None, None, None),
         "validity": link.nbf < parent.nbf or link.exp > parent.exp,
         "ontologies": not set(link.ontologies) <= set(parent.ontologies),
         "terms": parent.terms is not None and (link.terms is None or not set(link.terms) <= set(parent.terms)),

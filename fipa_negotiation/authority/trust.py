@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from fipa_negotiation.authority.token import Chain, Mandate
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Jws, Typ, sign
 from fipa_negotiation.signing.keys import Jwk, PrivateKey, PublicKey
@@ -83,16 +83,8 @@ class Trust:
     def check_in_force(self, chain: Chain, now: float) -> None:
         chain.check_time(now)
         if revocations := self._revocations.get(chain.principal_key):
-            for token, link in zip(chain.ids, chain.links, strict=True):
+            widened = ((token, chain.links[0]) for token in chain.links[0].widens or ())
+            for token, link in (*zip(chain.ids, chain.links, strict=True), *widened):
                 if token in revocations.revoked and revocations.revoked[token] <= now:
                     cause = f"{chain.principal!r} revoked the token of {link.sub}"
                     raise CheckError("token-revoked", cause, "Ask its principal for a new one.")
-
-    def check_mandate(self, mandate: Mandate, now: float) -> None:
-        self.check_in_force(mandate.chain, now)
-        revocations = self._revocations.get(mandate.chain.principal_key)
-        if revocations and mandate.charge:
-            for token in mandate.charge.tokens:
-                if token in revocations.revoked and revocations.revoked[token] <= now:
-                    cause = "the token that this approval widens has been revoked"
-                    raise CheckError("token-revoked", cause, "Have it reviewed again.")

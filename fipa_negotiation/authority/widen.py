@@ -44,7 +44,7 @@ def widen(
         for ranges in public, sealed:
             if name in ranges:
                 ranges[name] = _admitting(ranges[name], value)
-    earlier = base.charge or Charge(chain.ids, dict(base.budgets))
+    earlier = base.charge or Charge(dict(base.budgets))
     grant = Grant(
         agent=chain.agent,
         key=chain.key,
@@ -56,6 +56,7 @@ def widen(
         sealed=spell_bounds(sealed),
         public=spell_bounds(public),
         conversation=conversation,
+        widens=chain.links[0].widens or chain.ids,
         charge=earlier if overdraft is None else replace(earlier, overdraft=overdraft),
     )
     return issue(chain.principal, key, chain.approver_key, grant)

@@ -12,13 +12,15 @@ from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.cli.output import Output, read_pairs
-from fipa_negotiation.errors import InputError, brief
+from fipa_negotiation.errors import CheckError, InputError, brief
+from fipa_negotiation.ontology.spec import load_ontology
 from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.cards import Kind, describe_thread, every
 from fipa_negotiation.runtime.config import clock
 from fipa_negotiation.runtime.register import NOTICES
-from fipa_negotiation.runtime.rulings import Ruling, Verdict, draft_ruling
+from fipa_negotiation.runtime.rulings import Ruling, Verdict, check_item, draft_ruling
 from fipa_negotiation.scenario.config import AgentFile
+from fipa_negotiation.scenario.markets import spoken_ontologies
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Json, dump, printable
 
@@ -59,7 +61,7 @@ def _queues(source: Path) -> Iterator[tuple[Store, list[_Queue]]]:
 def _find(store: Store, queues: list[_Queue], name: str) -> tuple[_Queue, Json]:
     for queue in queues if name.isalnum() and len(name) < 100 else ():
         if card := store.get(queue.jid, Kind.REVIEW, name):
-            return queue, card.body
+            return queue, check_item(name, card.body)
     raise InputError("unknown-item", f"there is no review item {brief(name)}", "See `review list --all`.")
 
 
@@ -121,6 +123,9 @@ def rule(source: Path, wished: Ruling, key: Path | None, bus: str | None, output
         key = key or (queue.principal_key if queue.principal_key and queue.principal_key.exists() else None)
         mandate, principal = files.read_mandate(queue.token), files.read_key(key) if key else None
         ruling = draft_ruling(wished, partial(store.get, queue.jid), mandate, principal, clock())
+        if ruling.mandate and item["ontology_hash"] not in _ontologies(source):
+            cause = f"the item's {item['ontology']} is not the one that is configured now"
+            raise CheckError("ontology-mismatch", cause, "Reject the item, or put the earlier ontology back.")
         _say_what_was_signed(ruling, mandate, output)
         if not source.is_dir():
             taken = post.await_answer(store, queue.jid, post.send(store, queue.jid, dump(ruling)), _PATIENCE)
@@ -131,6 +136,14 @@ def rule(source: Path, wished: Ruling, key: Path | None, bus: str | None, output
             output.result({"item": item["id"], "negotiation": item["negotiation"], "taken": taken is not None})
             return
     _play_on(source, queue.name, ruling, bus, output)
+
+
+def _ontologies(source: Path) -> list[str]:
+    """The hashes of those that the principal may sign for. A look-alike in the store could have other defaults."""
+    if source.is_dir():
+        return [load_ontology(RunDir(source).ontology_file).digest]
+    file = AgentFile.read(source)
+    return [ontology.digest for ontology in spoken_ontologies(file.spec, file.place)]
 
 
 def _say_what_was_signed(ruling: Ruling, own: Mandate, output: Output) -> None:

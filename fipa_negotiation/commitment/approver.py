@@ -54,7 +54,7 @@ class Approver:
         chain = mandate.chain
         if chain.approver_key != self._key.public:
             raise CheckError("wrong-key", "the token names another approver")
-        self._trust.check_mandate(mandate, now)
+        self._trust.check_in_force(mandate.chain, now)
         for deal in deals:
             if chain.agent not in deal.parties or transaction.rpartition("/")[0] != deal.conversation:
                 raise CheckError("beyond-authority", "the deal is not this agent's, or not this transaction's")

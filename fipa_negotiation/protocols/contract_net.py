@@ -4,6 +4,7 @@ Losers are told only once the deal is committed, so that a winner who votes no c
 the next best. A purchase that went to review is resumed by calling its bidders again.
 """
 
+import operator
 from typing import Any
 
 from fipa_negotiation.acl.content import Accept, Cfp, Defer, Done, Failure, Propose, Reject
@@ -267,7 +268,6 @@ class Contractor(Respondent):
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
         super().__init__(setup, ontology, notary)
         self._closes = 0.0
-        self.review.still_open = (QUANTITY,)
 
     def check(self, link: Link, move: Move) -> None:
         match move.content:
@@ -285,7 +285,9 @@ class Contractor(Respondent):
         match move.content:
             case Cfp() as call:
                 self._closes = call.expires
-                self.consider(link, call, divisible=self.ontology.divisible(call.agenda.request))
+                divisible = self.ontology.divisible(call.agenda.request)
+                self.review.leeway = {QUANTITY: operator.le} if divisible else {}
+                self.consider(link, call, divisible=divisible)
             case Accept(_, terms):
                 link.agreed = terms
                 self.give_up_at(link, self.now + self.rules.reply_timeout)

@@ -106,7 +106,7 @@ class Party(ABC):
                 self.limits = Limits.of(self.ontology, chain.links[-1].terms, bounds)
                 self.notary.add(chain)
             case Resume(amended):
-                self.review.lift(wait := self.review.check_resume(amended))
+                self.review.lift(wait := self.review.check_resume(amended), amended)
                 self.reopen()
                 wait.resume(amended)
             case Overridden():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
@@ -33,8 +34,8 @@ def review_note(objection: Objection, offers: Offers, transaction: str | None = 
 class Review:
     def __init__(self) -> None:
         self.wait: Wait | None = None
-        self.still_open: Collection[str] = ()
-        """The terms that the protocol settles after a bid, so that a lifted hold does not pin them."""
+        self.leeway: dict[str, Callable[[Any, Any], bool]] = {}
+        """How a term that the protocol settles after a bid may compare with its reviewed value."""
         self._waived: list[tuple[str | None, Terms]] = []
 
     def check_resume(self, amended: Terms) -> Wait:
@@ -45,9 +46,9 @@ class Review:
             raise CheckError("fixed-term", cause, "Approve it as it is, or reject it and start another.")
         return self.wait
 
-    def lift(self, wait: Wait) -> None:
+    def lift(self, wait: Wait, amended: Terms) -> None:
         self.wait = None
-        if wait.objection.code == HOLD:
+        if wait.objection.code == HOLD and not amended:
             self._waived += wait.offers.items()
 
     def waived_among(self, deals: Iterable[Deal]) -> list[str]:
@@ -56,7 +57,9 @@ class Review:
             peer
             for deal in deals
             for peer, terms in self._waived
-            if peer is not None
-            and peer in deal.parties
-            and all(deal.terms[name] == value for name, value in terms.items() if name not in self.still_open)
+            if peer is not None and peer in deal.parties and all(self._covers(deal, *term) for term in terms.items())
         ]
+
+    def _covers(self, deal: Deal, name: str, reviewed: object) -> bool:
+        compare = self.leeway.get(name)
+        return compare(deal.terms[name], reviewed) if compare else deal.terms[name] == reviewed

@@ -5,6 +5,7 @@ list. So it can neither add a bid after seeing the others, nor show different li
 review never opens the bidding again: the same list goes out, and bidders confirm the same bids.
 """
 
+import operator
 from decimal import Decimal
 
 from fipa_negotiation.acl.content import (
@@ -252,7 +253,7 @@ class SealedBidder(Respondent):
             match move.content:
                 case Cfp() as call:
                     self._rfq = Rfq(self.setup.conversation, call, self.ontology)
-                    self.review.still_open = (self._rfq.term,)
+                    self.review.leeway = {self._rfq.term: operator.ge}
                     self.consider(link, call, divisible=False)
                 case Defer() as defer:
                     self.wait_on(link, defer)

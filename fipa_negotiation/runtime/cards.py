@@ -38,6 +38,11 @@ def negotiation_id(conversation: str) -> str:
     return digest(conversation)[:32]
 
 
+def item_id(item: Json) -> str:
+    """The hash of all that a reviewer is shown, so that nobody can change an item between `show` and `approve`."""
+    return canonical_digest({key: value for key, value in item.items() if key not in ("id", "status", "ruling")})[:32]
+
+
 def every(page: Callable[..., list[Card]], kind: Kind, *, pending: bool | None = None) -> Iterator[Card]:
     """`page` is the `cards` method of a journal, or that of a store with its party."""
     after = 0

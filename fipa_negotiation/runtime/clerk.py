@@ -39,6 +39,8 @@ class Clerk:
         self.awaited: set[str] = set()
         """The counterparties whose hello has not come."""
         self.hints: dict[str, str] = {}
+        self.account = ""
+        """Whose allowances it counts against, if another opened it."""
         self.closed = False
         self._present: dict[str, Chain] = {}
         self._hello_at = self._hellos_end = 0.0
@@ -208,8 +210,9 @@ class Clerk:
     def fail(self, error: Exception, now: float) -> None:
         """End this conversation alone, after a fault of our own. Nothing that was promised is released."""
         logger.error("conversation %s failed", self.conversation.id, exc_info=error)
-        cause = printable(f"{type(error).__name__}: {error}")
-        self.record("exception", now, data={"code": "internal-error", "cause": cause})
+        cause = printable(f"{type(error).__name__}: {error}")  # It may quote a bound.
+        public = {"code": "internal-error", "cause": type(error).__name__}
+        self.record("exception", now, data=public, private={"detail": cause})
         if self._party.result is None or self._party.result.outcome == "deferred":
             outcome = Report(
                 "in-doubt" if self._party.commit.transaction else "no-deal", f"the conversation failed: {cause}"

@@ -48,7 +48,7 @@ class Node:
         self.outbox = Outbox(journal, config.key, config.mandate.chain)
         self.register = Register(self.outbox, config.subscribers)
         self.reception = Reception(config, self.outbox, self._archive)
-        self.strays = Strays(self.outbox, self.register)
+        self.strays = Strays(self.outbox, self.register, self.reception.peers)
         self.clerks: dict[str, Clerk] = {}
         self.touched: dict[str, None] = {}
         """The conversations whose `wake_at` may have changed."""
@@ -218,7 +218,8 @@ class Node:
         name, party = clerk.case.id, clerk.conversation.party
         self.clerks[name] = clerk
         if party.side == "responder":
-            self._open_by_peer[initiator_of(name)] += 1
+            clerk.account = _account(clerk.conversation.channels[initiator_of(name)].token)
+            self._open_by_peer[clerk.account] += 1
         if party.links or party.result:
             self._run(clerk, now, lambda: None)
         else:
@@ -262,7 +263,7 @@ class Node:
                 raise CheckError("not-invited", "the sender is not a party to this conversation")
             if not channel.has_received(message):
                 self._check_token(message, clerk.case, channel.token, now)
-            if step_of(envelope) == "prepare" and self._aborts.left(channel.peer, now) < 1:
+            if step_of(envelope) == "prepare" and self._aborts.left(clerk.account, now) < 1:
                 clerk.event(Cancel("too-many-aborts"), now)
             clerk.receive(message, channel, now)
             if envelope.performative == Status.performative and party.side == "initiator":
@@ -284,22 +285,25 @@ class Node:
         if fault:
             raise fault
         known = pinned or self._peers.current(chain.agent, now)
-        if pinned is None and chain.conversation is None and (known is None or known.id != chain.id):
+        if pinned is None and chain.conversation is None and not self._is_current(chain, now):
             raise CheckError("token-replaced", "a later hello has replaced this token")
-        if known and known.principal_key != chain.principal_key:
-            raise CheckError("untrusted", "the sender has changed its principal")
+        if known and not chain.may_replace(known) and not (known.conversation and self._is_current(chain, now)):
+            raise CheckError("untrusted", "the sender has changed its principal or its delegator")
         self.reception.check_confidential(chain)
         chain.check_covers(case.conversation.ontology, case.id)
 
+    def _is_current(self, chain: Chain, now: float) -> bool:
+        return (current := self._peers.current(chain.agent, now)) is not None and current.id == chain.id
+
     def _respond(self, message: Message, now: float) -> None:
         envelope, peer, most = message.envelope, message.envelope.sender, self.config.max_open_per_peer
-        if initiator_of(envelope.conversation or "") != peer or peer == self.config.jid or envelope.ack:
+        if initiator_of(envelope.conversation or "") != peer or envelope.ack:
             raise CheckError("illegal-move", "only its initiator opens a conversation, with 'ack' 0")
         if envelope.protocol not in METHODS:
             raise CheckError("unsupported-protocol", "the protocol is not known", f"Use: {', '.join(METHODS)}.")
-        if self._open_by_peer[peer] >= most:
+        if self._open_by_peer[account := _account(message.chain)] >= most:
             raise CheckError("too-many-conversations", f"{most} are open already", "Finish some first.")
-        if self._aborts.left(peer, now) < 1:
+        if self._aborts.left(account, now) < 1:
             raise CheckError("too-many-aborts", "too many commits with the sender have aborted", "Try later.")
         clerk = self._clerk(answer_case(self.config, envelope, now))
         self._check_token(message, clerk.case, None, now)
@@ -321,10 +325,15 @@ class Node:
             clerk.fail(error, now)
         self.touched[name] = None
         if party.aborts > aborts and party.side == "responder":
-            self._aborts.charge(initiator_of(name), now)
+            self._aborts.charge(clerk.account, now)
         if not clerk.awaited or clerk.closed:
             self._greeting.pop(name, None)
         if clerk.closed:
             del self.clerks[name]
             if party.side == "responder":
-                self._open_by_peer[initiator_of(name)] -= 1
+                self._open_by_peer[clerk.account] -= 1
+
+
+def _account(chain: Chain) -> str:
+    """Delegates share the allowances of the agent at their root, which could otherwise multiply its own."""
+    return chain.links[0].sub

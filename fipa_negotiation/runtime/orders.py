@@ -126,7 +126,7 @@ class Orders:
             raise CheckError("bad-token", "the approval is not our principal's, or is not for this agent's keys")
         if chain.conversation != clerk.case.id:
             raise CheckError("beyond-authority", "the approval is not for this conversation")
-        self._node.config.trust.check_mandate(approval, now)
+        self._node.config.trust.check_in_force(chain, now)
         chain.check_covers(clerk.conversation.ontology, clerk.case.id)
         return approval
 

@@ -8,6 +8,7 @@ from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.runtime.archive import Archive
 from fipa_negotiation.runtime.cards import Kind, every
+from fipa_negotiation.runtime.refusals import Throttle
 from fipa_negotiation.store.journal import Journal
 
 MAX_SKEW = 300  # A hello from the future would outrank every later one.
@@ -24,6 +25,7 @@ class _Peer:
 class Peers:
     def __init__(self, trust: Trust, journal: Journal, archive: Archive) -> None:
         self._trust, self._journal, self._archive = trust, journal, archive
+        self._delegated, self._issued = Throttle(100, 1 / 600), Throttle(2000, 1 / 10)
         self._peers = {card.key: _Peer(**card.body) for card in every(journal.cards, Kind.PEER)}
 
     def __contains__(self, jid: object) -> bool:
@@ -57,15 +59,29 @@ class Peers:
         jid, held = chain.agent, self.current(chain.agent, now)
         if time > now + MAX_SKEW:
             raise CheckError("clock-skew", f"its hello is dated over {MAX_SKEW} s ahead of our clock")
-        if held and held.principal_key != chain.principal_key:
-            raise CheckError("untrusted", f"{jid} is already vouched for by {held.principal!r}")
+        if held and not chain.may_replace(held):
+            raise CheckError("untrusted", f"{jid} is already vouched for by {held.links[-1].iss!r}")
         if held and chain.conversation and not held.conversation:  # An approval stands beside the agent's own token.
+            if self._archive.find_chain(chain.id) is None:
+                self._check_rate(hello, now)
             return self._archive.keep_chain(chain)
-        if held and held.id != chain.id and not held.conversation and time <= self._peers[jid].hello_time:
+        alike = held and held.id != chain.id and held.delegators == chain.delegators and not held.conversation
+        if alike and time <= self._peers[jid].hello_time:
             raise CheckError("replayed", "a later hello has replaced this one")
-        before, time = self._peers.get(jid), max(time, self._peers[jid].hello_time if held else 0)
-        self._peers[jid] = _Peer(chain.id, time, heard=True)
+        before, time = (
+            self._peers.get(jid),
+            max(time, self._peers[jid].hello_time if held and held.id == chain.id else 0),
+        )
         if news := before is None or before.token != chain.id:
+            self._check_rate(hello, now)
             self._archive.keep_chain(chain)
             self._journal.put(Kind.PEER, jid, {"token": chain.id, "hello_time": time})
+        self._peers[jid] = _Peer(chain.id, time, heard=True)
         return news
+
+    def _check_rate(self, hello: Message, now: float) -> None:
+        """Each new token is stored for good, and a holder can make any number of them."""
+        chain, cost = hello.chain, 1 + len(hello.jws) // 8000
+        by_holder = not chain.delegators or self._delegated.allow(chain.ids[0], now, cost)
+        if not (by_holder and self._issued.allow(chain.principal_key.fingerprint, now, cost)):
+            raise CheckError("too-many-tokens", "its principal or delegator has presented too many new tokens")

@@ -73,6 +73,8 @@ class Reception:
                 raise CheckError("undecryptable", "it is encrypted, and our token names no encryption key")
             body = config.decryption_key.open(body)
         message = gate.admit(body, config.jid, self._archive.find_chain, config.trust.check_root if hellos else None)
+        if message.envelope.sender == config.jid:
+            raise CheckError("forged-sender", "it is from our own JID")
         if config.require_encryption and not boxed and message.envelope.performative != Hello.performative:
             raise CheckError("not-encrypted", "it is not encrypted", "Encrypt to the key in our token.")
         return message

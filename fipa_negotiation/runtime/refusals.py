@@ -28,15 +28,15 @@ class Throttle:
         level, then = self._buckets.get(key, (self._burst, now))
         return min(self._burst, level + max(now - then, 0) * self._rate)
 
-    def allow(self, key: str, now: float) -> bool:
-        if self.left(key, now) < 1:
+    def allow(self, key: str, now: float, cost: int = 1) -> bool:
+        if self.left(key, now) < cost:
             return False
-        self.charge(key, now)
+        self.charge(key, now, cost)
         return True
 
-    def charge(self, key: str, now: float) -> None:
-        """Take one, even if that leaves a small debt."""
-        self._buckets[key] = max(self.left(key, now) - 1, -_MOST_OWED), now
+    def charge(self, key: str, now: float, cost: int = 1) -> None:
+        """Take it, even if that leaves a small debt."""
+        self._buckets[key] = max(self.left(key, now) - cost, -_MOST_OWED), now
         self._buckets.move_to_end(key)
         if len(self._buckets) > self._keys:
             self._buckets.popitem(last=False)

@@ -6,7 +6,7 @@ from fipa_negotiation.acl.message import initiator_of
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.protocols.vocabulary import Report
-from fipa_negotiation.runtime.cards import Kind, certified, negotiation_id
+from fipa_negotiation.runtime.cards import Kind, certified, item_id, negotiation_id
 from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.store.entry import Draft
@@ -26,12 +26,18 @@ class Register:
 
     def raise_item(self, conversation: str, private: Json, now: float, about: Json | None = None) -> str:
         """Journal a review item, and put it in the queue."""
-        name = self._fresh_id(conversation)[:12]
-        self._outbox.record(Draft("review", now, conversation, data={"item": name}, private=private))
-        item: Json = {"id": name, "status": "pending", "raised": format_instant(now), "ruling": None}
+        item: Json = {
+            "status": "pending",
+            "raised": format_instant(now),
+            "entry": self.journal.count + 1,
+            "ruling": None,
+        }
         item |= {"negotiation": negotiation_id(conversation), "conversation": conversation}
         item |= {"offers": [], "transaction": None, "needs_principal": private["code"] in NEEDS_PRINCIPAL}
-        self.journal.put(Kind.REVIEW, name, item := item | private | (about or {}), pending=True)
+        item |= private | (about or {})
+        name = item_id(item)
+        self._outbox.record(Draft("review", now, conversation, data={"item": name}, private=private))
+        self.journal.put(Kind.REVIEW, name, item := {"id": name} | item, pending=True)
         self.publish("review.opened", item, now)
         return name
 
@@ -54,16 +60,13 @@ class Register:
             self.journal.put(Kind.REVIEW, name, card.body | {"status": status, "ruling": ruling})
 
     def publish(self, event: str, data: Json, now: float) -> None:
-        name = self._fresh_id(f"{event} {data['id']}")[:32]
+        name = digest(f"{self._outbox.chain.agent} {self.journal.count} {event} {data['id']}")[:32]
         for subscriber, events in self.subscribers.items():
             if event in events:
                 payload = {"type": event, "timestamp": format_instant(now), "data": data}
                 body = {"id": f"evt_{name}", "subscriber": subscriber, "payload": payload}
                 self.journal.put(Kind.EVENT, f"{subscriber}/{name}", body, pending=True)
                 self._outbox.output.events = True
-
-    def _fresh_id(self, subject: str) -> str:
-        return digest(f"{self._outbox.chain.agent} {self.journal.count} {subject}")
 
 
 class Dossier:
@@ -121,6 +124,8 @@ class Dossier:
     def follow(self, now: float) -> None:
         """Catch up with what a party changes without reporting it."""
         party = self._party
+        if self.summary["status"] == "committed" and len(party.deals) > len(self.summary["deals"]):
+            self._write(now, "negotiation.ended")  # The coordinator has also committed an attempt that it had aborted.
         if party.result is not self._seen[0] or len(party.work) != self._seen[1]:
             if party.result is None:
                 self.summary |= {"status": "open", "reason": None}

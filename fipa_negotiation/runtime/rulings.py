@@ -1,7 +1,7 @@
 """A reviewer's ruling on an item, as the reviewer's own process drafts it.
 
-Whatever goes beyond the agent's authority carries the principal's signature, so the store that
-passes it on need not be trusted.
+Whatever goes beyond the agent's authority carries the principal's signature. The store is the
+agent's and may lie, so nothing is signed but the item that its id is the hash of.
 """
 
 from collections.abc import Callable, Mapping
@@ -14,11 +14,11 @@ from fipa_negotiation.authority.widen import widen
 from fipa_negotiation.commitment.approver import total
 from fipa_negotiation.commitment.evidence import Override
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, read_terms
 from fipa_negotiation.ontology.values import Terms, spell_terms
-from fipa_negotiation.runtime.cards import Kind
+from fipa_negotiation.runtime.cards import Kind, item_id
 from fipa_negotiation.runtime.register import NOTICES
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey
@@ -57,8 +57,10 @@ def draft_ruling(ruling: Ruling, get: GetCard, mandate: Mandate, principal: Priv
     if ruling.verdict == "reject" or item["code"] in NOTICES:
         return ruling
     ontology = build_ontology(_body(get, Kind.ONTOLOGY, item["ontology_hash"]), Place())
+    if ontology.digest != item["ontology_hash"]:
+        raise _altered(ruling.item)
     base = Mandate.read(_body(get, Kind.MANDATE, item["token"]))
-    if base.charge is None or base.chain.principal_key != mandate.chain.principal_key:
+    if base.chain.conversation != item["conversation"] or not base.charge or not base.chain.may_replace(mandate.chain):
         base = mandate  # Only an earlier approval is built on. Otherwise the agent's newest token counts.
     amended = read_terms(ontology, ruling.amended, Place(steps=("--set",)))
     allow, overdraft = _wanted(item, ontology, base, amended)
@@ -77,7 +79,17 @@ def pending_item(get: GetCard, name: str) -> Json:
         raise InputError("unknown-item", f"there is no review item {name!r}", "See `review list`.")
     if not card.pending:
         raise InputError("not-pending", f"item {name} is {card.body['status']} already", "See `review show`.")
-    return card.body
+    return check_item(name, card.body)
+
+
+def check_item(name: str, item: Json) -> Json:
+    if item_id(item) != name:
+        raise _altered(name)
+    return item
+
+
+def _altered(name: str) -> CheckError:
+    return CheckError("edited", f"item {name} has been altered in the store", "Find out who can write to it.")
 
 
 def own_request(protocol: str, side: str, request: Terms, amended: Terms, ontology: Ontology) -> Terms:
@@ -105,9 +117,9 @@ def _wanted(item: Json, ontology: Ontology, base: Mandate, amended: Terms) -> tu
         allow = [beyond(terms, bounds=item["code"] == "beyond-authority") for terms in offers]
     else:
         allow = []
-    if len(offers) == 1:
-        offers = [{**offers[0], **amended}]
-    overdraft = total(map(ontology.value, offers)) if item["code"] == "over-budget" else None
+    overdraft = None
+    if item["code"] == "over-budget" and not (amended and len(offers) > 1):  # Amended shares are not known yet.
+        overdraft = total(ontology.value({**terms, **amended}) for terms in offers)
     return [terms for terms in allow if terms], overdraft
 
 

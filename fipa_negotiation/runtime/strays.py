@@ -5,6 +5,7 @@ from fipa_negotiation.acl.message import Envelope, Message, initiator_of, step_o
 from fipa_negotiation.commitment.evidence import check_decision
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.runtime.outbox import Outbox
+from fipa_negotiation.runtime.peers import Peers
 from fipa_negotiation.runtime.refusals import Throttle
 from fipa_negotiation.runtime.register import Register
 from fipa_negotiation.signing.keys import PublicKey
@@ -13,9 +14,9 @@ from fipa_negotiation.wire import Json
 
 
 class Strays:
-    def __init__(self, outbox: Outbox, register: Register) -> None:
-        self._outbox, self._register = outbox, register
-        self._queries, self._disputes = Throttle(50, 5), Throttle(1, 0)
+    def __init__(self, outbox: Outbox, register: Register, peers: Peers) -> None:
+        self._outbox, self._register, self._peers = outbox, register, peers
+        self._queries, self._unknown, self._disputes = Throttle(50, 5), Throttle(50, 0.1), Throttle(1, 0)
 
     def opens(self, message: Message, now: float) -> bool:
         """True for a message that would open a conversation. Any other is dealt with here, or refused."""
@@ -23,7 +24,7 @@ class Strays:
         name = envelope.conversation or ""
         if not envelope.seq:
             if envelope.performative == Status.performative and initiator_of(name) == envelope.receiver:
-                self.take_query(envelope, now, lost=True)
+                self._take_late_query(message, now)
             return False
         if (tombstone := self._outbox.journal.tombstone(name)) is not None:
             self._catch_contrary_commit(message, tombstone, now)
@@ -41,6 +42,18 @@ class Strays:
             raise CheckError("wrong-transaction", "the transaction is not of this conversation")
         if self._queries.allow(query.sender, now):
             self._outbox.output.queries.append((query, status.transaction, lost))
+
+    def _take_late_query(self, message: Message, now: float) -> None:
+        """An answer costs a signed abort and a call to each participant, and anyone could invent a transaction.
+
+        A party to the conversation may ask under any token, since it may be in doubt for longer than that lasts.
+        """
+        envelope = message.envelope
+        tombstone = self._outbox.journal.tombstone(envelope.conversation or "") or {}
+        if envelope.sender not in tombstone.get("received", ()) and (fault := self._peers.fault(message.chain, now)):
+            raise fault
+        if self._unknown.allow(message.chain.links[0].sub, now):
+            self.take_query(envelope, now, lost=True)
 
     def tell_abort(self, query: Envelope, transaction: str, decision: str, now: float) -> None:
         frame = self._outbox.reply(query, Status(transaction, decision), now, ack=0)

@@ -84,7 +84,7 @@ class Office:
             case wire.Settle(transaction, decision):
                 return wire.Settled(approver.settle(mandate, transaction, decision))
         self.revocations.refresh()
-        self.revocations.trust.check_mandate(mandate, now)
+        self.revocations.trust.check_in_force(mandate.chain, now)
         match call.arguments:
             case wire.CheckRoom(name, amount):
                 approver.check_room(mandate, self._ontology(name), Decimal(amount), now)

@@ -117,12 +117,15 @@ class _Doctor:
             self._note("approver", "ok", "it runs in the agent's process")
             return
         line = config.approver.connect(config.key, config.trust, config.world.clock)
+        covered = config.mandate.chain.links[-1].ontologies
         try:
-            await line.check_room(config.mandate, config.profiles[-1].agreed, Decimal(0))
-        except NegotiationError as error:
-            if error.code != "over-budget":
-                self._fail("approver", error)
-                return
+            for ontology in {p.agreed.digest: p.agreed for p in config.profiles if p.agreed.name in covered}.values():
+                try:
+                    await line.check_room(config.mandate, ontology, Decimal(0))
+                except NegotiationError as error:
+                    if error.code != "over-budget":
+                        self._fail("approver", error)
+                        return
         finally:
             await line.close()
         self._note("approver", "ok", "it runs apart, and answers this agent")

@@ -1,5 +1,6 @@
 """Builds a standalone agent's profiles: one for each ontology or item, and one more for each mapping of it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from fipa_negotiation.documents.place import Place
@@ -40,6 +41,14 @@ def build_profiles(name: str, spec: AgentSpec, place: Place) -> list[list[Profil
         cause = f"no profile has a context called {spec.context!r}"
         raise place.at("context").error("unknown-context", cause, suggest(spec.context, sorted(contexts)))
     return groups
+
+
+def spoken_ontologies(spec: AgentSpec, place: Place) -> Iterator[Ontology]:
+    """Without loading any plug-in."""
+    for market, here in (spec, place), *((m, place.at("profiles", i)) for i, m in enumerate(spec.profiles)):
+        if market.ontology is not None:
+            yield find_ontology(market.ontology, here.at("ontology"))
+        yield from (load_mapping(place.folder / file, find_ontology).agreed for file in market.mappings or ())
 
 
 def _when(market: MarketSpec, ontology: Ontology, place: Place) -> Ranges:

@@ -26,7 +26,7 @@ async def run_approver(path: Path) -> None:
     with closing(Office(config)) as office, closing(ApproverApi(office)) as api:
         await api.look()
         async with serving(api.app, listen, place) as url:
-            log("started", url=url, principal=config.spec.principal, key=config.key.public.fingerprint)
+            log("ready", url=url, principal=config.spec.principal, key=config.key.public.fingerprint)
             while (received := await _next(signals)) in (None, signal.SIGHUP):
                 if received:
                     await _reload(api, path)

@@ -48,7 +48,8 @@ _DEAL: Json = {
 }
 _COMMITTED = _NEGOTIATION | {"status": "committed", "reason": "every party voted yes", "deals": [_DEAL], "rounds": 1}
 _REVIEW: Json = {
-    "id": "7a41c09be3d2",
+    "id": "7a41c09be3d2f60815ac93e7d04b2c68",
+    "entry": 412,
     "status": "pending",
     "code": "compliance-hold",
     "cause": "compliance rule limits: over 50000",
@@ -153,6 +154,8 @@ class Review(_Shape):
     negotiation: str
     conversation: str
     raised: str
+    entry: int
+    """The number of its entry in the journal."""
     needs_principal: bool
     """Whether a ruling that lets it go on takes the principal's key."""
     offers: list[Offer]

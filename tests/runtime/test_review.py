@@ -293,3 +293,39 @@ def test_a_token_for_one_conversation_is_good_for_one_commit(net):
     with pytest.raises(CheckError, match="token-used"):
         n.loop.run_until_complete(again)
     assert buyer.balance() == (110, 0)
+
+
+def test_a_hold_that_was_lifted_for_a_small_bid_does_not_cover_a_larger_one(net):
+    sellers = {"a": {"cost": 80} | ruling(Verdict("hold"))}
+    n = net(call("contract-net", sellers, ruling(Verdict("hold")), request={"quantity": 1})).open()
+    n["a"].rule("approve")
+    n["buyer"].rule("amend", quantity="1000")
+    assert (n["a"].outcome, n["a"].items()[0]["offers"][0]["terms"]["quantity"]) == ("deferred", 1000)
+
+
+def test_amending_a_held_deal_does_not_lift_the_hold_on_its_old_terms(net):
+    buyer = scripted(Offer({"price": 50}), Accept(), Accept()) | ruling(Verdict("hold"))
+    n = net(bargain(buyer, scripted(*[Offer({"price": 100})] * 2), deadline={"rounds": 9})).open()
+    n["buyer"].rule("amend", price="90")
+    assert (n["buyer"].outcome, len(n["buyer"].items())) == ("deferred", 1)
+
+
+def test_a_counterparty_refuses_an_approval_of_a_token_that_is_revoked(net):
+    n = net(out_of_scope()).open().advance(1)
+    listed = revoke(n["buyer"].config.mandate.chain, n["buyer"].principal_key, None, n.now)
+    n["seller"].restart(revocations=[listed])["buyer"].rule("approve")
+    assert "token-revoked" in n["seller"].codes("refused") and n["seller"].outcome == "deferred"
+    assert n.advance(30)["buyer"].outcome == "no-deal"
+
+
+@pytest.mark.parametrize(("kind", "change"), [("review", {"code": "beyond-authority"}), ("ontology", {"version": 2})])
+def test_the_principal_signs_nothing_that_was_altered_in_the_store(net, kind, change):
+    buyer = net(out_of_scope()).open()["buyer"]
+
+    def get(wanted, key):
+        card = buyer.journal.get(wanted, key)
+        return card._replace(body=card.body | change) if wanted == kind else card
+
+    wish = Ruling(item=buyer.items()[0]["id"], verdict="approve", reviewer="test")
+    with pytest.raises(CheckError, match="altered"):
+        draft_ruling(wish, get, buyer.config.mandate, buyer.principal_key, buyer.net.now)

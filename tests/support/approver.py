@@ -88,10 +88,10 @@ class ApproverProcess:
         self.path.write_text(json.dumps(self._keys))
 
     def start(self):
-        started = len(self.events("started"))
+        started = len(self.events("ready"))
         with self._log.open("a") as log:
             self.process = subprocess.Popen([*COMMAND, "approver", str(self.path)], stderr=log)
-        while len(self.events("started")) == started:
+        while len(self.events("ready")) == started:
             assert self.process.poll() is None, self._log.read_text()
             time.sleep(0.02)
         return self
