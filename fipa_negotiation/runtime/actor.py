@@ -194,8 +194,8 @@ class Actor:
             self._transport.send(frame)
         if self._running:
             self._start_work(output)
-        for case in output.closed:
-            self._strategists.pop(case.id, None)
+        for name in output.closed:
+            self._strategists.pop(name, None)
         self._released(output)
 
     def _start_work(self, output: Output) -> None:

@@ -19,6 +19,8 @@ class Kind(StrEnum):
     """By `negotiation_id`. Pending until it has ended."""
     REVIEW = "review"
     """Pending until it is ruled on or overtaken."""
+    WORK = "work"
+    """By `negotiation_id`, for as long as a committed contract net lacks a work report."""
     EVENT = "event"
     """Dropped once its webhook has taken it."""
     REQUEST = "request"

@@ -55,6 +55,13 @@ class Clerk:
             times += channel.resend_at, channel.receipt_at
         return min((at for at in times if at is not None), default=None)
 
+    @property
+    def only_awaits_work(self) -> bool:
+        party = self._party
+        if not party.deals or self.closed or party.questions or party.commit.busy:
+            return False
+        return self._dossier.awaits_work and self.wake_at is None
+
     def begin(self, reference: str | None, now: float) -> None:
         setup, ontology = self.conversation.setup, self.conversation.ontology
         public = {"protocol": setup.protocol, "ontology": ontology.reference, "ontology_hash": ontology.digest}
@@ -205,7 +212,7 @@ class Clerk:
         self.closed = True
         self.record("closed", now, data={"received": received} | ({"aborted": aborted} if aborted else {}))
         self._outbox.checkpoint(now)
-        self._outbox.output.closed.append(self.case)
+        self._outbox.output.closed.append(self.case.id)
 
     def fail(self, error: Exception, now: float) -> None:
         """End this conversation alone, after a fault of our own. Nothing that was promised is released."""

@@ -13,7 +13,7 @@ from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.host import Host, not_running
 from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.profiles import Instruction
-from fipa_negotiation.runtime.register import ENDINGS
+from fipa_negotiation.runtime.register import ENDINGS, awaits_work
 from fipa_negotiation.runtime.result import Result
 from fipa_negotiation.runtime.webhooks import Webhooks
 from fipa_negotiation.wire import Json, digest, printable
@@ -101,7 +101,7 @@ class Negotiator:
 
         def all_in() -> bool:
             if (clerk := host.actor.node.clerks.get(conversation)) is None:
-                return True
+                return not awaits_work(self._summary(name) or {})
             party = clerk.conversation.party
             return bool(party.result and party.result.outcome in ENDINGS and len(party.work) == len(party.deals))
 

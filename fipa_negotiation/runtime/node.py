@@ -29,6 +29,7 @@ from fipa_negotiation.runtime.profiles import Instruction, answer_case, open_cas
 from fipa_negotiation.runtime.reception import Reception
 from fipa_negotiation.runtime.refusals import Refusals, Throttle
 from fipa_negotiation.runtime.register import Register
+from fipa_negotiation.runtime.shelf import Shelf
 from fipa_negotiation.runtime.strays import Strays
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Journal
@@ -55,18 +56,24 @@ class Node:
         self.accepting = True
         """While it is not, openings are left unanswered. Their senders resend them to the next process."""
         self._peers, self._refusals = self.reception.peers, Refusals(self.outbox)
+        self._shelf = Shelf(journal)
         self._greeting: dict[str, Clerk] = {}
         self._open_by_peer: Counter[str] = Counter()
         self._aborts = Throttle(ABORTS_PER_HOUR, ABORTS_PER_HOUR / 3600)
         self.reception.file_revocations(config.revocations)
         self._introduce(now)
+        shelved = self._shelf.shelved()
         for conversation in journal.open_conversations():
-            self._recover(conversation, now)
+            if conversation not in shelved:
+                self._recover(conversation, now)
         if self.outbox.revocations:
             self.reception.announce(now)
         self.reconnected(now)
 
     def take(self) -> Output:
+        for name in self._shelf.put_away():
+            self._forget(name)
+            self.outbox.output.closed.append(name)
         output = self.outbox.take()
         output.frames = [sealed for frame in output.frames if (sealed := self.reception.seal(frame))]
         return output
@@ -106,7 +113,7 @@ class Node:
 
     def command(self, conversation: str, event: LocalEvent, now: float) -> None:
         """Raises `CheckError` if the conversation is not open, or its table does not allow this."""
-        if (clerk := self.clerks.get(conversation)) is None:
+        if (clerk := self._find(conversation, now)) is None:
             raise CheckError("unknown-conversation", f"no open conversation is called {brief(conversation)}")
         refusals = []
 
@@ -162,7 +169,8 @@ class Node:
         if message is None:
             return
         envelope = message.envelope
-        if clerk := self.clerks.get(envelope.conversation or ""):
+        name = envelope.conversation or ""
+        if clerk := self.clerks.get(name) or (envelope.seq > 1 and self._find(name, now)):
             self._run(clerk, now, lambda: self._continue(clerk, message, now))
             return
         try:
@@ -190,6 +198,15 @@ class Node:
             data["mappings"] = [{"name": m.name, "version": m.version, "hash": m.digest} for m in mappings.values()]
         private = {"mappings": [mapping.describe() for mapping in mappings.values()]} if mappings else None
         self.outbox.record(Draft("start", now, data=data, private=private))
+
+    def _find(self, conversation: str, now: float) -> Clerk | None:
+        if conversation not in self.clerks and self._shelf.take_down(conversation):
+            self._recover(conversation, now)
+        return self.clerks.get(conversation)
+
+    def _forget(self, conversation: str) -> None:
+        if account := self.clerks.pop(conversation).account:
+            self._open_by_peer[account] -= 1
 
     def _recover(self, conversation: str, now: float) -> None:
         rows = self._journal.thread(conversation)
@@ -328,10 +345,10 @@ class Node:
             self._aborts.charge(clerk.account, now)
         if not clerk.awaited or clerk.closed:
             self._greeting.pop(name, None)
+        if party.deals:
+            self._shelf.note(name, clerk.only_awaits_work)
         if clerk.closed:
-            del self.clerks[name]
-            if party.side == "responder":
-                self._open_by_peer[clerk.account] -= 1
+            self._forget(name)
 
 
 def _account(chain: Chain) -> str:

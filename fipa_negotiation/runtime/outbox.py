@@ -25,7 +25,8 @@ class Output:
     frames: list[Frame] = field(default_factory=list)
     asks: list[tuple[Case, Ask]] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
-    closed: list[Case] = field(default_factory=list)
+    closed: list[str] = field(default_factory=list)
+    """The conversations that have left memory."""
     queries: list[tuple[Envelope, str, bool]] = field(default_factory=list)
     """Status queries for the approver to answer: each with its transaction, and whether we have lost track of it."""
     releases: list[tuple[str, str, Callable[[float], None]]] = field(default_factory=list)

@@ -20,6 +20,10 @@ NOTICES = ("unconfirmed", "conflicting-decisions", "wrong-override", "interrupte
 _UNTIL_SETTLED = ("in-doubt", "unconfirmed")
 
 
+def awaits_work(summary: Json) -> bool:
+    return bool(summary["protocol"] == "contract-net" and len(summary["work"]) < len(summary["deals"]))
+
+
 class Register:
     def __init__(self, outbox: Outbox, subscribers: Mapping[str, frozenset[str]]) -> None:
         self._outbox, self.journal, self.subscribers = outbox, outbox.journal, subscribers
@@ -101,6 +105,10 @@ class Dossier:
         dossier._write(now)
         return dossier
 
+    @property
+    def awaits_work(self) -> bool:
+        return awaits_work(self.summary)
+
     def raise_item(self, private: Json, now: float) -> None:
         ontology, party = self._case.conversation.ontology, self._party
         offers = [(offer, ontology.value(ontology.decode(offer["terms"]))) for offer in private.get("offers", ())]
@@ -155,6 +163,12 @@ class Dossier:
             "updated": format_instant(now),
         }
         self._register.journal.put(Kind.NEGOTIATION, summary["id"], summary, pending=summary["status"] not in ENDINGS)
+        if summary["protocol"] == "contract-net" and summary["deals"]:
+            if self.awaits_work:
+                body = {"conversation": case.id, "shelved": False}
+                self._register.journal.put(Kind.WORK, summary["id"], body, pending=True)
+            else:
+                self._register.journal.drop(Kind.WORK, summary["id"])
         if event and self._register.subscribers:
             certificates = [certificate.describe() for certificate in party.certificates]
             self._register.publish(event, certified(summary, certificates), now)

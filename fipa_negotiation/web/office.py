@@ -96,13 +96,12 @@ class Office:
         return self._read(lambda j: j.cards(kind, pending=pending, after=after, limit=limit, newest_first=newest_first))
 
     async def awaiting_work(self, after: int, limit: int, newest_first: bool) -> list[Card]:
-        """Such conversations are still open, so the history need not be searched."""
-        clerks = self._agent._hosted().running().node.clerks
-        names = [negotiation_id(name) for name, clerk in clerks.items() if _awaits_work(clerk.conversation.party)]
-        found = self._read(lambda journal: [journal.get(Kind.NEGOTIATION, name) for name in names])
-        sign = -1 if newest_first else 1
-        cards = [card for card in found if card and (not after or sign * card.serial > sign * after)]
-        return await self._durable(sorted(cards, key=lambda card: sign * card.serial)[:limit])
+        """In the order in which they were committed."""
+        waiting = self.page(Kind.WORK, True, after, limit, newest_first)
+        found = self._read(lambda journal: [journal.get(Kind.NEGOTIATION, card.key) for card in waiting])
+        return await self._durable(
+            [card._replace(serial=w.serial) for w, card in zip(waiting, found, strict=True) if card]
+        )
 
     async def review(self, name: str) -> Json:
         if (item := self._agent._card(Kind.REVIEW, name)) is None:
@@ -150,11 +149,6 @@ class Office:
 def _has_promised(party: Party) -> bool:
     voted = party.side == "responder" and any(link.state == "prepared" for link in party.links.values())
     return voted or bool(party.deals)
-
-
-def _awaits_work(party: Party) -> bool:
-    committed = party.result is not None and party.result.outcome == "committed"
-    return committed and party.setup.protocol == "contract-net" and len(party.work) < len(party.deals)
 
 
 def _too_late(cause: str) -> NegotiationError:

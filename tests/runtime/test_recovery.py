@@ -8,9 +8,12 @@ import pytest
 
 from fipa_negotiation import InputError
 from fipa_negotiation.authority.issue import issue
+from fipa_negotiation.protocols.vocabulary import WorkReport
+from fipa_negotiation.runtime import shelf
+from fipa_negotiation.runtime.cards import Kind
 from fipa_negotiation.runtime.profiles import Instruction
 from fipa_negotiation.signing.keys import PrivateKey
-from tests.support.scenarios import bargain, quick, rfq, using, voting
+from tests.support.scenarios import bargain, call, quick, rfq, using, voting
 
 
 def renewed(seat, key=None, approver=None, **changes):
@@ -128,3 +131,17 @@ def test_a_conversation_that_cannot_be_rebuilt_goes_to_review_once_and_stops_not
     assert (item["code"], item["transaction"]) == ("in-doubt", n.content("buyer>seller prepare").transaction)
     assert (n["seller"].summary["status"], n["seller"].balance()) == ("in-doubt", (0, 100))
     assert n.release().open()["seller"].outcome == "committed"
+
+
+def test_deals_that_only_await_their_work_leave_memory_and_come_back_for_the_report(net, monkeypatch):
+    monkeypatch.setattr(shelf, "IN_MEMORY", 2)
+    n = net(call("contract-net", {"a": {"cost": 80}}))
+    n["a"].restart(max_open_per_peer=4)
+    names = [n.open().advance(1).run().conversation for _ in range(6)]
+    assert [result.outcome for result in n["buyer"].results] == ["committed"] * 6
+    n["buyer"].restart()["a"].restart().advance(5)
+    assert list(n["buyer"].node.clerks) == list(n["a"].node.clerks) == names[-2:]
+    for n.conversation in names:
+        assert n.command("a", WorkReport(True, "shipped")).advance(1)["buyer"].summary["work"]["a@localhost"]["done"]
+    for seat in n.seats.values():
+        assert seat.journal.open_conversations() == seat.journal.cards(Kind.WORK) == list(seat.node.clerks) == []
