@@ -19,6 +19,8 @@ class Kind(StrEnum):
     """By `negotiation_id`. Pending until it has ended."""
     REVIEW = "review"
     """Pending until it is ruled on or overtaken."""
+    WORK = "work"
+    """By `negotiation_id`, for as long as a committed contract net lacks a work report."""
     EVENT = "event"
     """Dropped once its webhook has taken it."""
     REQUEST = "request"
@@ -36,6 +38,11 @@ class Kind(StrEnum):
 def negotiation_id(conversation: str) -> str:
     """A name for URLs and command lines. Every party has the same one."""
     return digest(conversation)[:32]
+
+
+def item_id(item: Json) -> str:
+    """The hash of all that a reviewer is shown, so that nobody can change an item between `show` and `approve`."""
+    return canonical_digest({key: value for key, value in item.items() if key not in ("id", "status", "ruling")})[:32]
 
 
 def every(page: Callable[..., list[Card]], kind: Kind, *, pending: bool | None = None) -> Iterator[Card]:

@@ -73,6 +73,8 @@ class Reception:
                 raise CheckError("undecryptable", "it is encrypted, and our token names no encryption key")
             body = config.decryption_key.open(body)
         message = gate.admit(body, config.jid, self._archive.find_chain, config.trust.check_root if hellos else None)
+        if message.envelope.sender == config.jid:
+            raise CheckError("forged-sender", "it is from our own JID")
         if config.require_encryption and not boxed and message.envelope.performative != Hello.performative:
             raise CheckError("not-encrypted", "it is not encrypted", "Encrypt to the key in our token.")
         return message
@@ -123,7 +125,7 @@ class Reception:
 
     def _note_former(self, message: Message, now: float, *, recorded: bool) -> None:
         """A token that opens nothing may still finish old business, for which each side needs the other's."""
-        if self._archive.keep_chain(message.chain) and not recorded:
+        if self.peers.keep_beside(message, now) and not recorded:
             self._outbox.record(Draft("hello", now, jws=message.jws))
         if message.envelope.in_reply_to is None and self._hellos.allow(peer := message.envelope.sender, now):
             self._outbox.hello(peer, now, in_reply_to=message.id)

@@ -57,6 +57,8 @@ def draw_mix(rng: Random) -> Mix:
     rates = {kind: rate * strength for kind, rate in RATES.items() if rng.random() < share * (1 + (kind == "crash"))}
     if rng.random() < 0.5:  # Some bugs take one rare fault several times over.
         rates |= {kind: min(5 * RATES[kind], 0.5) for kind in rng.sample(list(RATES), 2)}
+    if rng.random() < 0.1:  # Tokens that change while their hellos are lost.
+        rates |= {"token-renewal": 0.15, "token-revocation": 0.05, "partition": 0.1, "one-way-partition": 0.1}
     return Mix(rates, rng.choice((2, 5, 12, 30)), rng.choice((0, 0.05, 0.2, 0.6)))
 
 
