@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from urllib.parse import urlsplit
 
+from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, UnavailableError
@@ -135,8 +136,7 @@ def _check_url(url: str, place: Place) -> None:
 
 
 def _read_secret(variable: str, place: Place) -> bytes:
-    if not (text := os.environ.get(variable, "").strip()):
-        raise place.error("no-secret", f"the environment variable {variable} is not set", _MAKE_SECRET)
+    text = read_variable(variable, place, "no-secret", _MAKE_SECRET).strip()
     secret = os.fsencode(text)
     if text.startswith(_PREFIX):
         encoded = text.removeprefix(_PREFIX)

@@ -183,6 +183,8 @@ def read_domains(domains: Iterable[str], place: Place) -> tuple[str, ...]:
 
 def read_trust(path: Path, revocations: Iterable[Path] = ()) -> Trust:
     data, place = read_document(path)
+    if isinstance(data, dict) and "kty" in data:
+        raise place.error("wrong-file", "this is a key, not a trust root", "Make the root with `trust export`.")
     roots = []
     for index, spec in enumerate(_TrustSpec.parse(data, place).roots):
         try:

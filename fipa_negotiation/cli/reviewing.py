@@ -65,10 +65,20 @@ def _find(store: Store, queues: list[_Queue], name: str) -> tuple[_Queue, Json]:
     raise InputError("unknown-item", f"there is no review item {brief(name)}", "See `review list --all`.")
 
 
+def _queued(store: Store, queue: _Queue, item: str) -> list[tuple[str, Json]]:
+    return [(name, order) for name, order in store.orders(queue.jid) if order.get("item") == item]
+
+
+def _annotated(store: Store, queue: _Queue, item: Json) -> Json:
+    waiting = _queued(store, queue, item["id"]) if item["status"] == "pending" else []
+    queued = {key: waiting[0][1].get(key) for key in ("verdict", "reviewer")} if waiting else None
+    return {"party": queue.name} | item | {"queued": queued}
+
+
 def list_items(source: Path, everything: bool, output: Output) -> None:
     with _queues(source) as (store, queues):
         items = [
-            {"party": queue.name} | card.body
+            _annotated(store, queue, card.body)
             for queue in queues
             for card in every(partial(store.cards, queue.jid), Kind.REVIEW, pending=None if everything else True)
         ]
@@ -82,11 +92,14 @@ def list_items(source: Path, everything: bool, output: Output) -> None:
 def show(source: Path, name: str, output: Output) -> None:
     with _queues(source) as (store, queues):
         queue, item = _find(store, queues, name)
+        item = _annotated(store, queue, item)
         thread = describe_thread(store.thread(queue.jid, item["conversation"]))
-    _headline(item := {"party": queue.name} | item, output)
+    _headline(item, output)
     for offer in item["offers"]:
         worth = f", worth {offer['value']} {item['currency']}" if offer["value"] else ""
         output.say(f"  {offer['counterparty'] or 'at the reserve'}: {show_terms(offer['terms'])}{worth}")
+        if "own_terms" in offer:
+            output.say(f"    in our own ontology, which --set does not take: {show_terms(offer['own_terms'])}")
     if ruling := item["ruling"]:
         output.say(f"  Ruled by {ruling['reviewer']} at {ruling['time']}. {ruling['note']}".rstrip())
     elif item["status"] == "pending":
@@ -103,6 +116,8 @@ def _headline(item: Json, output: Output) -> None:
     state = item["status"], "yellow" if item["status"] == "pending" else "dim"
     output.say((item["id"], "bold"), "  ", state, f"  {item['raised']}  {item['party']}{reference}")
     output.say(f"  [{item['code']}] {item['cause']}")
+    if queued := item["queued"]:
+        output.say((f"  A ruling by {queued['reviewer']} to {queued['verdict']} waits for the agent.", "yellow"))
 
 
 def wish(verdict: Verdict, item: str, reviewer: str | None, note: str, terms: list[str]) -> Ruling:
@@ -127,6 +142,9 @@ def rule(source: Path, wished: Ruling, key: Path | None, bus: str | None, output
             cause = f"the item's {item['ontology']} is not the one that is configured now"
             raise CheckError("ontology-mismatch", cause, "Reject the item, or put the earlier ontology back.")
         _say_what_was_signed(ruling, mandate, output)
+        for order, earlier in _queued(store, queue, item["id"]):  # Or the agent would carry out the earlier one.
+            store.recall_order(queue.jid, order)
+            output.say(f"This replaces the ruling by {earlier.get('reviewer')} to {earlier.get('verdict')}.")
         if not source.is_dir():
             taken = post.await_answer(store, queue.jid, post.send(store, queue.jid, dump(ruling)), _PATIENCE)
             waits = "as soon as it can" if store.running(queue.jid) else "when it is next started"

@@ -7,7 +7,7 @@ from pathlib import Path
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.interfaces import Transaction
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import EXACT, read_decimal, spell_terms
+from fipa_negotiation.ontology.values import EXACT, read_decimal, refuse_grouping_point, spell_terms
 from fipa_negotiation.store.database import Database, Schema
 from fipa_negotiation.wire import Json, parse_json, to_json
 
@@ -44,6 +44,8 @@ class Ledger:
         if isinstance(stock, Mapping) != (item is not None):
             raise ValueError("give `item` exactly when `stock` lists items")
         levels = stock if isinstance(stock, Mapping) else {"": stock}
+        for written in credit_limit, *levels.values():
+            refuse_grouping_point(written)
         return (
             None if credit_limit is None else read_decimal(credit_limit),
             None if stock is None else {str(name): read_decimal(level) for name, level in levels.items()},

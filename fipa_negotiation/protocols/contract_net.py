@@ -199,6 +199,9 @@ class Manager(Caller):
         elif bidders := self.in_state(BIDDER_DEFERRED):
             self._only_deferrals_left = True
             self.wait_until(self._patient_until, f"{', '.join(link.peer for link in bidders)} sent the call to review")
+        elif not any(link.offer for link in self.links.values()):
+            why = (f"{peer}: {self.partings.get(peer, ('', 'silent'))[1]}" for peer in self.setup.counterparties)
+            self.end_without_deal(f"nobody proposed ({', '.join(why)})")
         else:
             self.end_without_deal(
                 "the acceptable proposals could not fill the request"

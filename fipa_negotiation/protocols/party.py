@@ -7,7 +7,7 @@ effects. The driver must carry those out in order.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from fipa_negotiation.acl.content import Agenda, Content, Defer, NotUnderstood, Role, Withdraw
 from fipa_negotiation.authority.limits import Limits
@@ -23,7 +23,7 @@ from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.questions import Checked, Objection, Question, Settle, Settled, Vet
 from fipa_negotiation.protocols.review import Offers, Review, Wait, review_note
 from fipa_negotiation.protocols.setup import Setup
-from fipa_negotiation.protocols.table import START, Side, Table
+from fipa_negotiation.protocols.table import ENDED, START, Side, Table
 from fipa_negotiation.protocols.vocabulary import (
     Answered,
     Ask,
@@ -58,6 +58,8 @@ class Party(ABC):
         self.certificates: list[Certificate] = []
         self.deals: dict[str, Deal] = {}
         """By hash. Each has its certificate, unless the principal committed it by an override."""
+        self.partings: dict[str, tuple[Literal["us", "them"], str]] = {}
+        """Who first broke off with each counterparty, and the code that they gave."""
         self.review = Review()
         self.work: dict[str, WorkReport] = {}
         self.result: Report | None = None
@@ -94,6 +96,7 @@ class Party(ABC):
                 self.links = {peer: self._link(peer, token) for peer, token in present.items()}
                 for peer, cause in absent.items():
                     self.note_exception("absent", f"{peer} {cause}")
+                    self.partings[peer] = "them", "absent"
                 if present:
                     self.open()
                 else:
@@ -143,6 +146,8 @@ class Party(ABC):
             link.state = self.table.advance(link.state, self.side, content.act)
         except CheckError as error:
             raise RuntimeError(f"our own move is illegal: {error}") from None
+        if link.state == ENDED:
+            self._part(link, "us", content)
         move = Move(self.setup.me, link.peer, content)
         self._effects.append(move)
         return move
@@ -338,10 +343,15 @@ class Party(ABC):
             link.token, link.limits = pinned
             raise
         link.state, self.links[link.peer] = target, link
+        if target == ENDED:
+            self._part(link, "them", content)
         if isinstance(content, Withdraw):
             self._lose(link, f"{link.peer} withdrew: {content.reason}")
         else:
             (self.commit.receive if in_commit else self.receive)(link, move)
+
+    def _part(self, link: Link, by: Literal["us", "them"], content: Content) -> None:
+        self.partings.setdefault(link.peer, (by, getattr(content, "reason", "aborted")))
 
     def _target(self, link: Link, move: Move) -> str:
         try:
@@ -357,6 +367,7 @@ class Party(ABC):
             return
         reason = f"{link.peer} refused our move: [{refusal.code}] {refusal.cause}"
         self.note_exception("not-understood", reason)
+        self.partings.setdefault(link.peer, ("them", refusal.code))
         self.withdraw(link, "not-understood")
         self._lose(link, reason)
 

@@ -22,6 +22,7 @@ from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.location import Location
 
 MAX_OPEN_PER_PEER = 2000
+MAX_ABORTS_PER_HOUR = 30
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ class AgentConfig:
     decryption_key: DecryptionKey | None = None
     require_encryption: bool = False
     max_open_per_peer: int = MAX_OPEN_PER_PEER
+    max_aborts_per_hour: int = MAX_ABORTS_PER_HOUR
     subscribers: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The types of event that are queued for each webhook, by a stable name of it."""
     webhooks: Mapping[str, Callable[[], Hook]] = field(default_factory=dict)

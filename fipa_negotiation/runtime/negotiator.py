@@ -107,7 +107,8 @@ class Negotiator:
 
         await host.until(all_in)
         await host.durable()
-        return {jid: WorkReport(**report) for jid, report in (self._summary(name) or {})["work"].items()}
+        reports = (self._summary(name) or {})["work"]
+        return {jid: WorkReport(report["status"] == "done", report["detail"]) for jid, report in reports.items()}
 
     def reload(self) -> None:
         """Read the configuration again, for a renewed token, trust roots, revocation lists, profiles and rules.

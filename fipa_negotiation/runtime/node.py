@@ -4,11 +4,9 @@ A fault in one conversation ends that conversation only. A fault of the store is
 driver, which must then discard the node and everything that it has not written.
 """
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 
 from fipa_negotiation.acl.content import Hello, Status
@@ -37,8 +35,6 @@ from fipa_negotiation.wire import VERSION, digest, printable
 
 logger = logging.getLogger("fipa_negotiation")
 
-ABORTS_PER_HOUR = 30
-
 # What finishes old business, and so is taken from the pinned token's key whatever has expired since.
 _SETTLING = ("receipt", "status", "withdraw", "not-understood", "failure", "decision", "ack", "done")
 
@@ -59,7 +55,7 @@ class Node:
         self._shelf = Shelf(journal)
         self._greeting: dict[str, Clerk] = {}
         self._open_by_peer: Counter[str] = Counter()
-        self._aborts = Throttle(ABORTS_PER_HOUR, ABORTS_PER_HOUR / 3600)
+        self._aborts = Throttle(config.max_aborts_per_hour, config.max_aborts_per_hour / 3600)
         self.reception.file_revocations(config.revocations)
         self._introduce(now)
         shelved = self._shelf.shelved()
@@ -97,11 +93,11 @@ class Node:
 
     def open(self, instruction: Instruction, key: str | None, now: float) -> str:
         """Open a conversation, unless one was opened with this idempotency key. Return its name."""
-        asked = digest(json.dumps(asdict(instruction), sort_keys=True, default=str)) if key else ""
+        asked = instruction.digest() if key else ""
         if key and (card := self._journal.get(Kind.REQUEST, digest(key))):
             if card.body["asked"] != asked:
-                cause = f"the key {brief(key)} was used for another request"
-                raise InputError("key-reused", cause, "Repeat that request exactly, or use a new key.")
+                cause = f"the key {brief(key)} opened {negotiation_id(card.body['conversation'])} with another request"
+                raise InputError("key-reused", cause, "Look at that one. A new key would open a second.")
             return str(card.body["conversation"])
         case = open_case(self.config, instruction, f"{self.config.jid}/{self.config.world.draw()}", now)
         clerk = self._clerk(case)
@@ -205,8 +201,12 @@ class Node:
         return self.clerks.get(conversation)
 
     def _forget(self, conversation: str) -> None:
-        if account := self.clerks.pop(conversation).account:
-            self._open_by_peer[account] -= 1
+        self._uncount(self.clerks.pop(conversation))
+
+    def _uncount(self, clerk: Clerk) -> None:
+        if clerk.account:
+            self._open_by_peer[clerk.account] -= 1
+            clerk.account = ""
 
     def _recover(self, conversation: str, now: float) -> None:
         rows = self._journal.thread(conversation)
@@ -344,6 +344,7 @@ class Node:
         if not clerk.awaited or clerk.closed:
             self._greeting.pop(name, None)
         if party.deals:
+            self._uncount(clerk)
             self._shelf.note(name, clerk.only_awaits_work)
         if clerk.closed:
             self._forget(name)

@@ -48,6 +48,7 @@ class Orders:
             error = (
                 raised if isinstance(raised, NegotiationError) else CheckError("malformed", "the order is not known")
             )
+            self._node.note_exception(None, "order-refused", f"an order was turned down: {error.code}", str(error), now)
             answer = {"code": error.code, "cause": error.cause, "fix": error.fix, "exit_code": error.exit_code}
             self._finish(name, {"error": answer | {"field": getattr(error, "field", None)}})
 
@@ -112,8 +113,13 @@ class Orders:
             mandate = self._check_approval(Mandate.read(ruling.mandate), clerk, now)
         limits = Limits.of(ontology, mandate.chain.links[-1].terms, bounds_of(mandate, case.translation))
         request = own_request(party.setup.protocol, party.side, party.setup.request, amended, ontology)
+        mapped = Limits(ontology, None, case.translation.allowed if case.translation else {})
+        if lost := mapped.out_of_bounds(amended):
+            cause = f"this {', '.join(lost)} has no counterpart in the agent's own ontology"
+            raise CheckError("untranslatable", cause, f"Give the value as {ontology.name} has it. See `review show`.")
         if beyond := limits.exceeded(amended, request):
-            raise CheckError("beyond-authority", f"the agent may not offer this {', '.join(beyond)}")
+            cause = f"the agent may not offer this {', '.join(beyond)}"
+            raise CheckError("beyond-authority", cause, "Amend it again, with the principal's key.")
         record(now)
         if mandate is not case.mandate:
             self._node.authorise(clerk, mandate, now)

@@ -10,13 +10,14 @@ from fipa_negotiation.errors import CheckError, InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.ontology.values import Terms, read_decimal
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.runtime import request as requests
 from fipa_negotiation.runtime.case import Case, bounds_of, translation_at
 from fipa_negotiation.runtime.config import AgentConfig, Profile
+from fipa_negotiation.wire import canonical_digest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,20 @@ class Instruction:
     reference: str | None = None
     """The caller's own name for it, such as an order number."""
 
+    def digest(self) -> str:
+        """The same however its numbers and JIDs are spelt."""
+        jids = [self.counterparties] if isinstance(self.counterparties, str) else self.counterparties
+        request = {name: _plain(value) for name, value in (self.request or {}).items()}
+        spelt = {"counterparties": [jid.lower() for jid in jids], "request": request, "reserve": _plain(self.reserve)}
+        return canonical_digest(vars(self) | spelt)
+
+
+def _plain(value: object) -> str:
+    try:
+        return f"{read_decimal(value):f}"
+    except InputError:
+        return str(value).lower() if isinstance(value, bool) else ascii(str(value))[1:-1]
+
 
 def open_case(config: AgentConfig, instruction: Instruction, conversation: str, now: float) -> Case:
     """Raises `InputError`, naming the field, for anything that is wrong with the instruction."""
@@ -44,7 +59,10 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
     with place.at("context").blame():
         preferences = profile.preferences.in_context(context)
     own = Limits(profile.ontology, None, {})
-    request = requests.read_request(instruction.request or {}, protocol, own, place.at("request"))
+    raw = instruction.request or {}
+    if translation and isinstance(raw, Mapping):
+        raw = {**translation.own_fixed, **raw}
+    request = requests.read_request(raw, protocol, own, place.at("request"))
     reserve = requests.read_reserve(instruction.reserve, protocol, own, place.at("reserve"))
     walk_away = None
     if protocol == "vickrey":
@@ -59,7 +77,9 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
             reserve, walk_away = reserve and translation.outward(reserve), walk_away and translation.outward(walk_away)
     limits = config.mandate.limits(profile.agreed)
     requests.read_request(request, protocol, limits, place.at("request"))
-    requests.check_not_stranded(limits, request, place.at("request"))
+    for name in limits.stranded(request):
+        cause = f"{name} has no default, and this agent's token does not let it choose one"
+        raise place.at("request").error("beyond-authority", cause, f"Add {name} to the request.")
     setup = _setup(config, profile, translation, conversation, protocol, now, initiator=True)
     setup = replace(setup, counterparties=peers, request=request, reserve=reserve, context=context, walk_away=walk_away)
     return _case(config, profile, translation, setup, now)

@@ -20,6 +20,10 @@ NOTICES = ("unconfirmed", "conflicting-decisions", "wrong-override", "interrupte
 _UNTIL_SETTLED = ("in-doubt", "unconfirmed")
 
 
+def describe_work(done: bool, detail: str) -> Json:
+    return {"status": "done" if done else "failed", "detail": detail}
+
+
 def awaits_work(summary: Json) -> bool:
     return bool(summary["protocol"] == "contract-net" and len(summary["work"]) < len(summary["deals"]))
 
@@ -111,14 +115,13 @@ class Dossier:
 
     def raise_item(self, private: Json, now: float) -> None:
         ontology, party = self._case.conversation.ontology, self._party
-        offers = [(offer, ontology.value(ontology.decode(offer["terms"]))) for offer in private.get("offers", ())]
         about = {
-            "offers": [offer | {"value": None if value is None else f"{value:f}"} for offer, value in offers],
+            "offers": [self._describe_offer(offer) for offer in private.get("offers", ())],
             "currency": ontology.price.currency if ontology.price else None,
             "request": spell_terms(party.setup.request if party.side == "initiator" else party.agenda.request),
             "ontology": ontology.reference,
             "ontology_hash": ontology.digest,
-            "token": self._case.mandate.chain.id,
+            "token_hash": self._case.mandate.chain.id,
         } | {key: self.summary[key] for key in ("reference", "protocol", "side", "counterparties")}
         name = self._register.raise_item(self._case.id, private, now, about)
         self._items[name] = private["code"]
@@ -158,7 +161,8 @@ class Dossier:
         summary |= {
             "request": spell_terms(case.own_terms(party.agenda.request)),
             "deals": [self._describe(deal) for deal in case.deals] if summary["status"] == "committed" else [],
-            "work": {jid: {"done": report.done, "detail": report.detail} for jid, report in party.work.items()},
+            "work": {jid: describe_work(report.done, report.detail) for jid, report in party.work.items()},
+            "partings": self._partings(),
             "rounds": party.rounds,
             "updated": format_instant(now),
         }
@@ -172,6 +176,21 @@ class Dossier:
         if event and self._register.subscribers:
             certificates = [certificate.describe() for certificate in party.certificates]
             self._register.publish(event, certified(summary, certificates), now)
+
+    def _describe_offer(self, offer: Json) -> Json:
+        case = self._case
+        value = case.conversation.ontology.value(terms := case.conversation.ontology.decode(offer["terms"]))
+        own = {"own_terms": spell_terms(case.own_terms(terms))} if case.translation else {}
+        return offer | own | {"value": None if value is None else f"{value:f}"}
+
+    def _partings(self) -> Json:
+        """Why there is no deal with each counterparty, once that is settled."""
+        party, ended = self._party, self.summary["status"] in ENDINGS
+        dealt = {jid for deal in party.deals.values() for jid in deal.parties}
+        silent = {peer: ("them", "silent") for peer in self.summary["counterparties"] if ended and peer not in dealt}
+        if party.leaving:
+            silent = dict.fromkeys(silent, ("us", party.leaving))
+        return {peer: {"by": by, "reason": reason} for peer, (by, reason) in (silent | party.partings).items()}
 
     def _describe(self, deal: Deal) -> Json:
         return {

@@ -59,7 +59,7 @@ def draft_ruling(ruling: Ruling, get: GetCard, mandate: Mandate, principal: Priv
     ontology = build_ontology(_body(get, Kind.ONTOLOGY, item["ontology_hash"]), Place())
     if ontology.digest != item["ontology_hash"]:
         raise _altered(ruling.item)
-    base = Mandate.read(_body(get, Kind.MANDATE, item["token"]))
+    base = Mandate.read(_body(get, Kind.MANDATE, item["token_hash"]))
     if base.chain.conversation != item["conversation"] or not base.charge or not base.chain.may_replace(mandate.chain):
         base = mandate  # Only an earlier approval is built on. Otherwise the agent's newest token counts.
     amended = read_terms(ontology, ruling.amended, Place(steps=("--set",)))

@@ -1,12 +1,13 @@
 """A standalone agent's configuration file, as a model."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field, WithJsonSchema
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
 from fipa_negotiation.hooks import HookSpec
-from fipa_negotiation.runtime.config import MAX_OPEN_PER_PEER
+from fipa_negotiation.runtime.config import MAX_ABORTS_PER_HOUR, MAX_OPEN_PER_PEER
 from fipa_negotiation.runtime.register import EVENTS
 from fipa_negotiation.scenario.spec import DeadlineSpec, Duration, FileSpec, Name, OntologyRef, ProfileSpec, SystemsSpec
 
@@ -14,13 +15,22 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 Event = Annotated[str, keyword(*EVENTS), WithJsonSchema({"enum": list(EVENTS)})]
 
 
+def _host(text: str) -> str:
+    if not text or text.count(":") == 1 or re.search(r"[\s/@]", text):
+        raise problem("bad-value", "this is not a host", "Give its name or address alone, and the `port` beside it.")
+    return text
+
+
+Host = Annotated[str, AfterValidator(_host)]
+
+
 class AddressSpec(FileModel):
-    host: str
+    host: Host
     port: Port = 5222
 
 
 class ServerSpec(FileModel):
-    host: str | None = None
+    host: Host | None = None
     port: Port = 5222
     fallbacks: list[Annotated[AddressSpec, shorthand(lambda host: {"host": host}, AddressSpec | str)]] = []
     """Other nodes of the same cluster, tried in turn."""
@@ -46,7 +56,7 @@ class EncryptionSpec(FileModel):
 
 
 class ListenSpec(FileModel):
-    host: str = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Port
     cert_file: str | None = None
     """With `key_file`, serve HTTPS."""
@@ -99,6 +109,8 @@ class AgentSpec(MarketSpec, SystemsSpec, FileSpec):
     drain_timeout: Duration = 20
     """How long SIGTERM waits for negotiations that are under way."""
     max_open_per_peer: Annotated[int, Field(ge=1)] = MAX_OPEN_PER_PEER
+    max_aborts_per_hour: Annotated[int, Field(ge=1, le=10**9)] = MAX_ABORTS_PER_HOUR
+    """How many commits one counterparty may have aborted, whoever voted no. Each is a free probe of a limit."""
 
     @classmethod
     def explain_key(cls, key: str) -> None:

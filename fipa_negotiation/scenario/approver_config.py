@@ -92,6 +92,10 @@ def load_approver(path: Path) -> ApproverConfig:
         agents=frozenset(agents) or None,
         revocations=tuple(folder / name for name in spec.revocations),
     )
+    if config.key.public == config.principal_key:
+        raise place.at("key").error(
+            "wrong-key", "this is the principal's own key", "Give the approver a key of its own."
+        )
     for file in config.revocations:
         read_own_revocations(file, config.principal_key)
     return config

@@ -34,7 +34,7 @@ def conclude(scenario: Scenario, run: RunDir, messages: int, incidents: Sequence
                 value=deal.value,
                 currency=deal.currency,
                 certificate=path,
-                work=None if report is None else "done" if report["done"] else "failed",
+                work=report and report["status"],
             )
         )
     earlier = parse_json(read_text(run.result_file))["messages"] if run.result_file.exists() else 0

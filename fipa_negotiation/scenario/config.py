@@ -1,5 +1,6 @@
 """Reads a standalone agent's configuration."""
 
+import re
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,18 +8,23 @@ from pathlib import Path
 
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.hooks import read_hook
 from fipa_negotiation.runtime.approvers import ApproverSource, OwnApprover
 from fipa_negotiation.runtime.config import AgentConfig, Login, Profile
 from fipa_negotiation.runtime.request import read_jid
-from fipa_negotiation.scenario.agent_spec import AgentSpec
+from fipa_negotiation.scenario.agent_spec import AgentSpec, ApiSpec
 from fipa_negotiation.scenario.markets import build_profiles
 from fipa_negotiation.scenario.plugins import check_secret
 from fipa_negotiation.scenario.profile import build_systems, read_password
 from fipa_negotiation.signing.box import DecryptionKey
 from fipa_negotiation.store.location import Location, read_location
+
+MIN_TOKEN_LENGTH = 16
+_MAKE_TOKEN = "Set it to the output of `openssl rand -hex 32`."
+_OTHER_FILES = {"parties": "a scenario", "principal_key": "an approver's configuration"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class AgentFile:
     @classmethod
     def read(cls, path: str | Path) -> "AgentFile":
         data, place = read_document(Path(path))
+        if isinstance(data, dict) and "jid" not in data and (key := next((k for k in _OTHER_FILES if k in data), None)):
+            raise place.error("wrong-file", f"this is {_OTHER_FILES[key]}", "Name an agent's configuration.")
         return cls(AgentSpec.parse(data, place), place)
 
     @property
@@ -64,6 +72,14 @@ class AgentFile:
         )
 
 
+def read_api_token(spec: ApiSpec, place: Place) -> str:
+    token = read_variable(spec.token_env, place.at("token_env"), "no-secret", _MAKE_TOKEN).strip()
+    if len(token) < MIN_TOKEN_LENGTH or not re.fullmatch(r"[!-~]+", token):
+        cause = f"the token in {spec.token_env} is not {MIN_TOKEN_LENGTH} or more ASCII characters with no space"
+        raise place.at("token_env").error("bad-secret", cause, _MAKE_TOKEN)
+    return token
+
+
 def subscriber_name(index: int) -> str:
     """Queued events follow their place in the list, so that correcting a URL loses none."""
     return f"webhook-{index}"
@@ -95,6 +111,7 @@ def load_config(path: str | Path, *, login: bool, in_force: bool = True) -> Agen
         decryption_key=_decryption_key(file, mandate),
         require_encryption=spec.encryption is not None and spec.encryption.required,
         max_open_per_peer=spec.max_open_per_peer,
+        max_aborts_per_hour=spec.max_aborts_per_hour,
         subscribers={subscriber_name(i): frozenset(hook.events) for i, hook in enumerate(spec.webhooks)},
         webhooks=webhooks,
         reread=partial(load_config, Path(path).absolute(), login=False, in_force=False),
@@ -126,6 +143,9 @@ def _approver(file: AgentFile, mandate: Mandate) -> ApproverSource:
 
 def _decryption_key(file: AgentFile, mandate: Mandate) -> DecryptionKey | None:
     spec, place, named = file.spec.encryption, file.place.at("encryption"), mandate.chain.encryption_key
+    if spec is not None and not (place.folder / spec.key).exists():
+        fix = "Name the key's file, as in `encryption: {key: box.key, required: true}`."
+        raise place.error("no-file", f"there is no file {place.folder / spec.key}", fix)
     key = None if spec is None else files.read_decryption_key(place.folder / spec.key)
     if named is None and key is not None:
         raise place.error("wrong-key", "the token names no encryption key", "Issue it again with --encryption-key.")

@@ -15,7 +15,8 @@ from fipa_negotiation.errors import CheckError, InputError, NegotiationError, Un
 from fipa_negotiation.runtime.approvers import OwnApprover
 from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.request import read_jid
-from fipa_negotiation.scenario.config import AgentFile, load_config
+from fipa_negotiation.scenario.config import AgentFile, load_config, read_api_token
+from fipa_negotiation.scenario.plugins import check_secret
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import format_instant, load
 
@@ -45,6 +46,15 @@ async def examine(path: Path, peers: Sequence[str], timeout: float, tell: Callab
     return doctor.findings
 
 
+def _check_secrets(config: AgentConfig, file: AgentFile) -> None:
+    if file.spec.api:
+        read_api_token(file.spec.api, file.place.at("api"))
+    for read in config.webhooks.values():
+        read()
+    for participant in config.participants:
+        check_secret(participant)
+
+
 class _Doctor:
     _config: AgentConfig
 
@@ -56,9 +66,11 @@ class _Doctor:
     async def examine(self, path: Path, peers: list[str]) -> None:
         try:
             config = self._config = load_config(path, login=True)
+            _check_secrets(config, AgentFile.read(path))
         except NegotiationError as error:
             self._note("config", "failed", str(error).removesuffix(error.fix).strip(), error.fix)
             return
+        self._note("config", "ok", "its files fit together, and its secrets are set")
         self._check_token()
         self._check_store()
         await self._check_approver()

@@ -98,7 +98,7 @@ def load_rule(spec: PluginSpec, place: Place, ontologies: Sequence[Ontology] = (
     return Plugin(name, _maker(kind, typed(spec.params), place))
 
 
-def load_participant(spec: PluginSpec, place: Place) -> Callable[[Path], Plugin]:
+def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontology] = ()) -> Callable[[Path], Plugin]:
     """The result takes the party's own folder, where a ledger with no `path` keeps its file."""
     name, kind = _resolve(spec, "participants", place, "prepare", "commit", "abort")
     if kind is HttpParticipant:
@@ -110,6 +110,11 @@ def load_participant(spec: PluginSpec, place: Place) -> Callable[[Path], Plugin]
     limits = {key: value for key, value in spec.params.items() if key != "path"}
     _maker(kind, limits | {"path": ""}, place)
     _try(partial(Ledger.read_limits, **limits), place)
+    terms = [name for ontology in ontologies for name in ontology.terms]
+    if terms and (item := limits.get("item")) is not None and item not in terms:
+        raise place.at("params", "item").error(
+            "unknown-term", f"{brief(item)} is not a term", suggest(str(item), terms)
+        )
     given = place.folder / str(spec.params["path"]) if "path" in spec.params else None
     return lambda folder: Plugin(name, partial(Ledger, given or folder / "ledger.db", **limits))
 

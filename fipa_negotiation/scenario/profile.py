@@ -1,11 +1,11 @@
 """Builds how a party negotiates, from the keys that scenarios and agent configurations share."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
+from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, load_ontology, read_terms
@@ -34,7 +34,10 @@ def build_systems(spec: SystemsSpec, ontologies: Sequence[Ontology], place: Plac
     distinct = list({ontology.digest: ontology for ontology in ontologies}.values())
     return Systems(
         [plugins.load_rule(rule, place.at("compliance", i), distinct) for i, rule in enumerate(spec.compliance)],
-        [plugins.load_participant(one, place.at("participants", i)) for i, one in enumerate(spec.participants)],
+        [
+            plugins.load_participant(one, place.at("participants", i), distinct)
+            for i, one in enumerate(spec.participants)
+        ],
     )
 
 
@@ -52,10 +55,9 @@ def read_password(spec: SystemsSpec, place: Place) -> str:
     if spec.password_env is None:
         fix = "Add `password_env`, naming the environment variable that holds it."
         raise place.at("password_env").error("missing-key", "the account needs a password", fix)
-    if not (password := os.environ.get(spec.password_env)):
-        cause = f"the environment variable {spec.password_env} is not set"
-        raise place.at("password_env").error("no-password", cause, "Set it to the account's password.")
-    return password
+    return read_variable(
+        spec.password_env, place.at("password_env"), "no-password", "Set it to the account's password."
+    )
 
 
 def build_profile(

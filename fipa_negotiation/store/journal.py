@@ -69,6 +69,16 @@ class Store:
         with self._database.transaction():
             self._database.query(sql, journal, id, to_json(body))
 
+    def orders(self, party: str) -> list[tuple[str, Json]]:
+        return self._reading(party).orders()
+
+    def recall_order(self, party: str, id: str) -> None:
+        """Take back an order that waits. A running agent may have read it already."""
+        with self._database.transaction():
+            self._database.query(
+                "DELETE FROM orders WHERE journal = ? AND id = ?", find_journal(self._database, party), id
+            )
+
     def running(self, party: str) -> bool:
         """Whether a `Journal` is open for this party, in any process."""
         journal = find_journal(self._database, party)

@@ -2,8 +2,6 @@
 
 import hashlib
 import hmac
-import os
-import re
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Annotated
@@ -15,6 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.scenario.agent_spec import ApiSpec
+from fipa_negotiation.scenario.config import read_api_token
 from fipa_negotiation.web import responses, routes
 from fipa_negotiation.web.metrics import CONTENT_TYPE, Metrics
 from fipa_negotiation.web.office import Office
@@ -23,8 +22,6 @@ from fipa_negotiation.web.requests import MAX_BODY_BYTES
 from fipa_negotiation.web.served import ServedAgent
 from fipa_negotiation.web.server import check_listener, serving
 
-MIN_TOKEN_LENGTH = 16
-_MAKE_TOKEN = "Set it to the output of `openssl rand -hex 32`."
 _DELIVERY = "Signed as the Standard Webhooks specification says, and repeated until the answer is 2xx."
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False, scheme_name="bearer"))]
@@ -34,7 +31,7 @@ def prepare_api(agent: ServedAgent, spec: ApiSpec, place: Place) -> AbstractAsyn
     """Call it before the agent starts, and enter it after. It gives the base URL."""
     check_listener(spec, place)
     office = Office(agent)
-    app = _make_app(agent, office, _read_token(spec.token_env, place.at("token_env")))
+    app = _make_app(agent, office, read_api_token(spec, place))
 
     @asynccontextmanager
     async def served() -> AsyncIterator[str]:
@@ -45,16 +42,6 @@ def prepare_api(agent: ServedAgent, spec: ApiSpec, place: Place) -> AbstractAsyn
                 office.close()
 
     return served()
-
-
-def _read_token(variable: str, place: Place) -> str:
-    # It is not quoted until it is found to be a name, in case it is the token itself.
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable) or not (token := os.environ.get(variable, "").strip()):
-        raise place.error("no-secret", "no environment variable of this name is set", _MAKE_TOKEN)
-    if len(token) < MIN_TOKEN_LENGTH or not re.fullmatch(r"[!-~]+", token):
-        cause = f"the token in {variable} is not {MIN_TOKEN_LENGTH} or more ASCII characters with no space"
-        raise place.error("bad-secret", cause, _MAKE_TOKEN)
-    return token
 
 
 def _make_app(agent: ServedAgent, office: Office, token: str) -> FastAPI:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from fipa_negotiation.errors import CheckError, NegotiationError, needs_extra
+from fipa_negotiation.errors import CheckError, NegotiationError, is_store_failure, needs_extra
 from fipa_negotiation.runtime import approver_wire as wire
 from fipa_negotiation.runtime.config import clock
 from fipa_negotiation.scenario.approver_office import Call, Office
@@ -28,12 +28,21 @@ class ApproverApi:
         self._problems: list[NegotiationError] = []
         self._registry = registry = CollectorRegistry()
         self._requests = Counter(
-            "fipa_approver_requests", "Requests, by `ok` or error code.", ["operation", "result"], registry=registry
+            "fipa_negotiation_approver_requests",
+            "Requests, by `ok` or error code.",
+            ["operation", "result"],
+            registry=registry,
         )
-        self._seconds = Histogram("fipa_approver_request_seconds", "Time to answer.", ["operation"], registry=registry)
-        self._healthy = Gauge("fipa_approver_healthy", "1 if its books and files can be read.", registry=registry)
-        self._holds = Gauge("fipa_approver_open_holds", "Holds that are not settled.", registry=registry)
-        self._list = Gauge("fipa_approver_revocation_list", "The number of the list in force.", registry=registry)
+        self._seconds = Histogram(
+            "fipa_negotiation_approver_request_seconds", "Time to answer.", ["operation"], registry=registry
+        )
+        self._healthy = Gauge(
+            "fipa_negotiation_approver_healthy", "1 if its books and files can be read.", registry=registry
+        )
+        self._holds = Gauge("fipa_negotiation_approver_open_holds", "Holds that are not settled.", registry=registry)
+        self._list = Gauge(
+            "fipa_negotiation_approver_revocation_list", "The number of the list in force.", registry=registry
+        )
         self._listed = 0
         self.app = FastAPI(openapi_url=None)
         self.app.post(wire.PATH)(self._request)
@@ -103,9 +112,9 @@ class ApproverApi:
         return JSONResponse({"number": self.office.revocations.number})
 
     async def _health(self) -> Response:
-        codes = [problem.code for problem in self._problems]
-        body = {"status": "failing" if codes else "ok", "problems": codes, "revocations": self._listed}
-        return JSONResponse(body, 503 if codes else 200)
+        failing = {"store" if is_store_failure(problem) else "revocations" for problem in self._problems}
+        checks = {name: "failed" if name in failing else "ok" for name in ("store", "revocations")}
+        return JSONResponse({"ok": not failing, "checks": checks}, 503 if failing else 200)
 
     async def _metrics(self) -> Response:
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)

@@ -14,7 +14,7 @@ from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.runtime.cards import Kind, describe_thread, negotiation_id, with_certificates
 from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.profiles import Instruction
-from fipa_negotiation.runtime.register import ENDINGS
+from fipa_negotiation.runtime.register import ENDINGS, describe_work
 from fipa_negotiation.store.journal import Card, Journal, Row
 from fipa_negotiation.web.served import ServedAgent
 from fipa_negotiation.wire import Json, printable
@@ -87,7 +87,7 @@ class Office:
             except CheckError:
                 fix = "Only the winner of a contract net reports work, once its deal is committed."
                 raise CheckError("no-work", "this agent owes no report here", fix) from None
-        elif reported != {"done": done, "detail": printable(detail)}:
+        elif reported != describe_work(done, printable(detail)):
             fix = "A report cannot be changed. Tell the buyer by other means."
             raise await self._durable(CheckError("already-reported", "another report has been sent", fix))
         return await self.negotiation(name)

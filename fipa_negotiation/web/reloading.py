@@ -12,7 +12,18 @@ from fipa_negotiation.web.logs import configure_logs, error_fields, log
 from fipa_negotiation.web.served import ServedAgent
 from fipa_negotiation.wire import format_instant
 
-NEEDS_RESTART = ("jid", "password_env", "server", "key", "approver", "store", "participants", "api", "webhooks")
+NEEDS_RESTART = (
+    "jid",
+    "password_env",
+    "server",
+    "key",
+    "approver",
+    "store",
+    "participants",
+    "api",
+    "webhooks",
+    "max_aborts_per_hour",
+)
 _PAUSE = 0.5
 # The cause of any other error may quote the file, and so a price or a bound.
 _QUOTES_NOTHING = (

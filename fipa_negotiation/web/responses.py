@@ -34,6 +34,7 @@ _NEGOTIATION: Json = {
     "request": _REQUEST,
     "deals": [],
     "work": {},
+    "partings": {},
     "reviews": [],
     "rounds": 0,
     "opened": "2030-01-31T09:30:00.000Z",
@@ -89,8 +90,14 @@ class Deal(_Shape):
 
 
 class Work(_Shape):
-    done: bool
+    status: Literal["done", "failed"]
     detail: str
+
+
+class Parting(_Shape):
+    by: Literal["us", "them"]
+    reason: str
+    """A stable code, such as `no-bid`, `not-chosen`, `absent`, or that of a refusal. Theirs may be any code."""
 
 
 class Negotiation(_Shape):
@@ -113,6 +120,8 @@ class Negotiation(_Shape):
     """Empty unless it is committed."""
     work: dict[str, Work]
     """The reports of a contract net's winners, by JID."""
+    partings: dict[str, Parting]
+    """Why there is no deal with a counterparty, by JID."""
     reviews: list[str]
     """The ids of its review items."""
     rounds: int
@@ -131,6 +140,9 @@ class Negotiations(_Shape):
 class Offer(_Shape):
     counterparty: str | None
     terms: Terms
+    """In the ontology that is signed."""
+    own_terms: Terms | None = None
+    """The same in our own ontology, under a mapping."""
     value: str | None = None
 
 
@@ -169,7 +181,7 @@ class Review(_Shape):
     currency: str | None = None
     ontology: str | None = None
     ontology_hash: str | None = None
-    token: str | None = None
+    token_hash: str | None = None
     """The hash of the authority token that the agent had."""
 
 

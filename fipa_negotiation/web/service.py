@@ -23,7 +23,7 @@ async def serve(path: Path) -> None:
     reloader = Reloader(file := AgentFile.read(path), path)
     loop.add_signal_handler(signal.SIGHUP, reloader.ask)
     configure_logs(file.spec.log)
-    config = load_config(path, login=True)
+    config = load_config(path, login=True, in_force=False)  # With a lapsed token it can still settle.
     assert config.login is not None
     agent = ServedAgent(replace(config, login=replace(config.login, patient=True)))
     api = _api(agent, file)

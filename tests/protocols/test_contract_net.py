@@ -150,3 +150,19 @@ def test_an_offline_seller_does_not_hold_up_the_call(net):
     n.hold = lambda label: "bob" in label
     assert shares(n.open().advance(10)) == {"ann": 100}
     assert n["buyer"].codes("exception") == ["absent"]
+
+
+def test_the_buyer_can_tell_why_each_seller_is_out(net):
+    n = net(call("contract-net", {"dear": {"cost": 150}, "idle": {}, "slow": {"cost": 1}, "away": {}}, {"reserve": 99}))
+    n.hold = lambda label: label.startswith(("away>", "slow>buyer propose"))
+    partings = n.open().advance(31)["buyer"].summary["partings"]
+    assert {jid.partition("@")[0]: tuple(parting.values()) for jid, parting in partings.items()} == {
+        "dear": ("us", "not-chosen"),
+        "idle": ("them", "no-bid"),
+        "slow": ("them", "silent"),
+        "away": ("them", "absent"),
+    }
+    assert (
+        net(call("contract-net", {"idle": {}})).open()["buyer"].results[0].reason
+        == "nobody proposed (idle@localhost: no-bid)"
+    )

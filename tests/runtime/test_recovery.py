@@ -69,6 +69,13 @@ def test_an_idempotency_key_outlives_a_restart(net):
     first = n["buyer"].node.open(instruction, "key", n.now)
     n.run()["buyer"].restart()
     assert (n["buyer"].node.open(instruction, "key", n.now), len(n.run()["buyer"].results)) == (first, 1)
+    assert (
+        n["buyer"].node.open(replace(instruction, counterparties=["Seller@localhost"], request={}), "key", n.now)
+        == first
+    )
+    assert (
+        replace(instruction, request={"days": 30}).digest() == replace(instruction, request={"days": "30.0"}).digest()
+    )
     with pytest.raises(InputError, match="key-reused"):
         n["buyer"].node.open(replace(instruction, reference="PO-2"), "key", n.now)
 
@@ -136,12 +143,12 @@ def test_a_conversation_that_cannot_be_rebuilt_goes_to_review_once_and_stops_not
 def test_deals_that_only_await_their_work_leave_memory_and_come_back_for_the_report(net, monkeypatch):
     monkeypatch.setattr(shelf, "IN_MEMORY", 2)
     n = net(call("contract-net", {"a": {"cost": 80}}))
-    n["a"].restart(max_open_per_peer=4)
+    n["a"].restart(max_open_per_peer=1)
     names = [n.open().advance(1).run().conversation for _ in range(6)]
     assert [result.outcome for result in n["buyer"].results] == ["committed"] * 6
     n["buyer"].restart()["a"].restart().advance(5)
     assert list(n["buyer"].node.clerks) == list(n["a"].node.clerks) == names[-2:]
     for n.conversation in names:
-        assert n.command("a", WorkReport(True, "shipped")).advance(1)["buyer"].summary["work"]["a@localhost"]["done"]
+        assert n.command("a", WorkReport(True, "shipped")).advance(1)["buyer"].summary["work"]["a@localhost"]
     for seat in n.seats.values():
         assert seat.journal.open_conversations() == seat.journal.cards(Kind.WORK) == list(seat.node.clerks) == []

@@ -1,5 +1,6 @@
 """Standalone agents that serve several ontologies and items, some of them through a mapping."""
 
+import asyncio
 import re
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime, timedelta
@@ -179,6 +180,10 @@ async def test_a_reload_takes_new_prices_and_a_bad_file_changes_nothing():
         ({"encryption": "agent.key"}, "not an encryption key"),
         ({"store": "mysql://x/y"}, "store: a store cannot be at"),
         ({"webhooks": [{"url": "ftp://x", "secret_env": "S"}]}, r"webhooks\[0\].url"),
+        ({"server": {"host": "xmpp.example:5222"}}, "server.host: .*`port` beside it"),
+        ({"encryption": "required"}, "encryption: there is no file"),
+        ({"participants": [{"use": "ledger", "params": {"item": "itme", "stock": {"A": 1}}}]}, "Did you mean 'item'"),
+        ({"participants": [{"use": "ledger", "params": {"stock": "20.000"}}]}, "could group thousands"),
         ({"prices": "nowhere.csv"}, "there is no file"),
     ],
 )
@@ -204,3 +209,40 @@ def test_a_renewed_token_replaces_the_old_one_and_keeps_its_opening():
     assert (kept.read_text(), {path.stat().st_mode & 0o777 for path in folder.glob("*.opening*")}) == (old, {0o600})
     assert {path.stat().st_mode & 0o777 for path in folder.glob("*.key")} == {0o600}
     assert "names no encryption key" in cli(f"validate {config}", 2).output
+
+
+async def test_a_second_ruling_replaces_one_that_waits_for_a_stopped_agent():
+    acme = found("buyer@acme.example", {"ontology": "procurement"}, limits={"budget": 1})
+    parts = found("sales@parts.example", {"ontology": "procurement", "cost": 80})
+    async with running(acme, parts) as (buyer, seller):
+        await buyer.negotiate(seller.jid, protocol="vickrey", request={"item": "X", "quantity": 1}, reserve=90)
+    item = cli_json(f"review list {acme}")["items"][0]["id"]
+    cli(f"review approve {acme} {item} --key {acme.parent}/principal.key --reviewer Morning")
+    assert cli_json(f"review show {acme} {item}")["queued"] == {"verdict": "approve", "reviewer": "Morning"}
+    assert "replaces the ruling by Morning" in cli(f"review reject {acme} {item}").output
+    async with running(acme, parts) as (buyer, _):
+        assert (await buyer.next_result()).outcome == "no-deal"
+
+
+async def test_a_review_under_a_mapping_shows_both_ontologies_and_refuses_what_it_cannot_translate():
+    site = {"site": {"type": "choice", "values": ["hamburg", "bremen"]}}
+    own, mapping = (
+        BULK | {"terms": BULK["terms"] | site},
+        MAPPING | {"terms": [*MAPPING["terms"], {"own": "site", "fixed": "hamburg"}]},
+    )
+    keys, files = {"ontology": "bulk.yaml", "mappings": ["mapping.yaml"]}, {"bulk.yaml": own, "mapping.yaml": mapping}
+    acme = found("buyer@acme.example", keys, ["procurement"], {"budget": 1}, files)
+    async with running(acme, found("sales@parts.example", {"ontology": "procurement", "cost": 70})) as (buyer, seller):
+        request = {"artikel": "PUMP", "quantity": 2, "liefertag": TODAY + timedelta(days=9)}
+        await buyer.negotiate(seller.jid, protocol="vickrey", request=request, reserve=75000)
+        (item,) = cli_json(f"review list {acme}")["items"]
+        assert [item["offers"][0][key]["quantity"] for key in ("terms", "own_terms")] == [2000, "2"]
+        refused = await asyncio.to_thread(cli_json, f"review amend {acme} {item['id']} --set quantity=60000", 1)
+    assert refused["error"]["code"] == "untranslatable"
+
+
+def test_a_password_in_place_of_its_variable_is_not_repeated():
+    introduce(config := found("buyer@acme.example", {"ontology": "procurement", "password_env": "hunter2"}))
+    with pytest.raises(InputError, match="variable that this names is not set") as error:
+        load_config(config, login=True)
+    assert "hunter2" not in str(error.value)

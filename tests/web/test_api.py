@@ -157,7 +157,7 @@ def test_a_seller_finds_its_work_and_reports_it(market):
     assert [card["id"] for card in south.get("/v1/negotiations", state="awaiting-work")["negotiations"]] == [name]
     path, report = f"/v1/negotiations/{name}/work", {"status": "failed", "detail": "out of stock"}
     assert error(buyer.api.post(path, json=report), 409)[0] == "no-work"
-    work = {south.jid: {"done": False, "detail": "out of stock"}}
+    work = {south.jid: {"status": "failed", "detail": "out of stock"}}
     assert south.api.post(path, json=report).json()["work"] == work
     assert eventually(lambda: buyer.negotiation(name)["work"]) == south.api.post(path, json=report).json()["work"]
     assert error(south.api.post(path, json={"status": "done"}), 409)[0] == "already-reported"

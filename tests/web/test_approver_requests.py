@@ -286,7 +286,7 @@ async def test_the_log_and_the_metrics_give_codes_and_no_amounts(acme, line, app
     }
     assert not approver.events("note")
     assert (
-        'fipa_approver_requests_total{operation="approve",result="over-budget"}'
+        'fipa_negotiation_approver_requests_total{operation="approve",result="over-budget"}'
         in approver.http("GET", "/metrics").text
     )
-    assert approver.http("GET", "/health").json()["status"] == "ok"
+    assert approver.http("GET", "/health").json() == {"ok": True, "checks": {"store": "ok", "revocations": "ok"}}

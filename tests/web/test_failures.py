@@ -117,6 +117,20 @@ def test_kill_9_of_both_sides(pair, shared):
     pair.agree_on(name)
 
 
+def test_an_agent_whose_token_was_revoked_while_it_was_down_still_settles(servers, tmp_path):
+    with Companies(tmp_path) as companies:
+        pair = Pair(companies, servers)
+        companies.start()
+        with pair.stalled("buyer", "decide") as name:
+            pair.seller.kill()
+        folder = pair.seller.folder
+        cli_json(f"token revoke {folder}/agent.token --key {folder}/principal.key --revocations {folder}/revoked")
+        pair.seller.configure(revocations=["revoked"])
+        pair.seller.start()
+        pair.agree_on(name)
+        assert pair.seller.api.get("/health").json()["checks"]["token"] == "revoked"
+
+
 @pytest.mark.parametrize("server", [0, 1])
 def test_a_prosody_restart_that_loses_the_decision(pair, servers, server):
     with pair.stalled("buyer", "decide") as name:
