@@ -17,14 +17,20 @@ class Trace:
     def __init__(self, schedule: Schedule, *, wanted: bool) -> None:
         self._schedule, self.wanted = schedule, wanted
         self.lines: list[str] = []
+        self._items: dict[str, str] = {}
+        """Review items are numbered, since their ids follow from the journal's random salts."""
 
     def add(self, who: str, text: str) -> None:
         if self.wanted:
+            for item, number in self._items.items():
+                text = text.replace(item, number)
             self.lines.append(f"{self._schedule.now:11.3f}  {shorten(who):8} {shorten(text)}")
 
     def written(self, who: str, batch: Batch) -> None:
         for _, conversation, line, text in batch.entries if self.wanted else ():
-            if (entry := read_line(line)).kind != "checkpoint":
+            if (entry := read_line(line)).kind == "review":
+                self._items[entry.data["item"]] = f"#{len(self._items) + 1}"
+            if entry.kind != "checkpoint":
                 said = narrate_entry(entry.kind, entry.jws, entry.data, read_private(entry, text), str)
                 self.add(who, f"journal {_tag(conversation)}{entry.kind}: {said.removeprefix(f'{entry.kind}: ')}")
 

@@ -102,7 +102,8 @@ def leave_participants_prepared_on_abort(patch):
 
 
 def ignore_the_scope(patch):
-    patch(Limits, "out_of_scope", lambda *_: [])
+    of = Limits.of
+    patch(Limits, "of", lambda ontology, scope, links: of(ontology, None, links))
 
 
 def ignore_compliance(patch):
