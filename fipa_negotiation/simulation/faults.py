@@ -73,9 +73,10 @@ class Faults:
             self._count(kind, who, about)
         return struck
 
-    def crashes(self, point: str, who: str, *, committing: bool) -> bool:
+    def crashes(self, point: str, who: str, *, committing: bool, decisive: bool) -> bool:
+        """A `decisive` point is at a vote or a decision. There are few, and a crash there tests the most."""
         self.points += 1
-        if struck := self.points - 1 == self._mix.crash_at or self._roll("crash", committing):
+        if struck := self.points - 1 == self._mix.crash_at or self._roll("crash", committing, 8 if decisive else 1):
             self._count(f"crash-{point}", who, "")
         return struck
 
@@ -83,10 +84,10 @@ class Faults:
         """Mostly brief. Some outlast a reply's timeout, and a few the time for which last moves are resent."""
         return self._rng.uniform(*self._rng.choices(((0.05, 2), (2, 25), (25, 130), (130, 700)), (9, 6, 4, 1))[0])
 
-    def _roll(self, kind: str, committing: bool) -> bool:
+    def _roll(self, kind: str, committing: bool, weight: float = 1) -> bool:
         if not self._left or (rate := self._mix.rates.get(kind)) is None:
             return False
-        if struck := self._rng.random() < rate * (1 if committing else self._mix.outside_commit):
+        if struck := self._rng.random() < rate * weight * (1 if committing else self._mix.outside_commit):
             self._left -= 1
         return struck
 

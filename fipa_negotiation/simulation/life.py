@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Protocol
 
+from fipa_negotiation.acl.message import step_of
 from fipa_negotiation.errors import NegotiationError, UnavailableError
 from fipa_negotiation.protocols.delivery import Frame
 from fipa_negotiation.runtime.host import Host
@@ -19,6 +20,8 @@ from fipa_negotiation.simulation.plan import Member
 from fipa_negotiation.simulation.surroundings import Surroundings
 from fipa_negotiation.store import journal
 from fipa_negotiation.store.database import Queries
+
+_DECISIVE = ('"to":"CastVotes"', '"to":"SignDecision"', '"kind":"certificate"')
 
 
 class Machine(Protocol):
@@ -48,8 +51,9 @@ class Life:
         self.host = host
         self._watch(host.actor.node.outbox.journal)
 
-    def survives(self, point: str, committing: bool = True) -> bool:
-        if not self.loop.killed and self._around.faults.crashes(point, self._jid, committing=committing):
+    def survives(self, point: str, committing: bool = True, decisive: bool = False) -> bool:
+        faults = self._around.faults
+        if not self.loop.killed and faults.crashes(point, self._jid, committing=committing, decisive=decisive):
             self.kill()
         return not self.loop.killed
 
@@ -69,7 +73,7 @@ class Life:
 
     def send(self, frame: Frame) -> None:
         committing = frame.envelope.performative in ("commit", "accept", "status") or self.committing
-        if self.survives("before-send", committing):
+        if self.survives("before-send", committing, step_of(frame.envelope) in ("vote", "decision")):
             self._network.send(frame, committing=committing)
             self.survives("after-send", committing)
 
@@ -90,13 +94,14 @@ class Life:
     def _write(self, batches: Sequence[journal.Batch]) -> list[NegotiationError | None]:
         """A write that is reported as failed may have reached the disk."""
         (batch,), committing = batches, self.committing
-        if not self.survives("before-write", committing):
+        decisive = any(mark in line for _, _, line, _ in batch.entries for mark in _DECISIVE)
+        if not self.survives("before-write", committing, decisive):
             return [None]
         failed, errors = self._strikes("write-failure"), list[NegotiationError | None]([None])
         if (not failed or self._around.rng.random() < 0.5) and not any(errors := journal.write(batches)):
             self._around.trace.written(self._jid, batch)
             self._machine.wrote(batch, committing)
-        self.survives("after-write", committing)
+        self.survives("after-write", committing, decisive)
         if failed:
             errors[0] = batch.writer.failure = self._break_store()
         return errors

@@ -92,7 +92,7 @@ def _times(rng: Random) -> list[float]:
 
 
 def _request(rng: Random) -> Json:
-    return {"quantity": 10} | ({"express": True} if rng.random() < 0.12 else {})
+    return {"quantity": 10} | ({"express": True} if rng.random() < 0.2 else {})
 
 
 def _buyers(rng: Random) -> list[Member]:

@@ -19,7 +19,7 @@ from fipa_negotiation.simulation.run import run_seed
 from fipa_negotiation.simulation.systems import Downstream
 from fipa_negotiation.store.books import Books
 
-SEEDS = 150
+SEEDS = 300  # Most are caught within 20, but any change to the agents gives every seed another course.
 
 
 def abort_on_timeout_after_a_yes_vote(patch):
