@@ -19,7 +19,7 @@ from fipa_negotiation.simulation.run import run_seed
 from fipa_negotiation.simulation.systems import Downstream
 from fipa_negotiation.store.books import Books
 
-SEEDS = 150
+SEEDS = 300  # Most are caught within 20, but any change to the agents gives every seed another course.
 
 
 def abort_on_timeout_after_a_yes_vote(patch):
@@ -102,7 +102,8 @@ def leave_participants_prepared_on_abort(patch):
 
 
 def ignore_the_scope(patch):
-    patch(Limits, "out_of_scope", lambda *_: [])
+    of = Limits.of
+    patch(Limits, "of", lambda ontology, scope, links: of(ontology, None, links))
 
 
 def ignore_compliance(patch):
