@@ -112,7 +112,9 @@ async def our_trial(pairs: list[Pair], repeats: int) -> float:
                 "committed",
             ):
                 raise SystemExit(f"a negotiation ended {result.outcome} after {result.rounds} rounds: {result.reason}")
-        await buyer._until(lambda: not buyer._unclosed)  # The last ack is verified and on disk.
+        host = buyer._hosted()
+        await host.until(lambda: not host.actor.node.clerks)
+        await host.durable()  # The last ack is verified and on disk.
 
     began = time.perf_counter()
     await asyncio.gather(*(converse(*pair) for pair in pairs))

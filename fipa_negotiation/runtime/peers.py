@@ -92,12 +92,6 @@ class Peers:
         self._peers[jid] = _Peer(chain.id, time, heard=True)
         return news
 
-    def keep_beside(self, hello: Message, now: float) -> bool:
-        """Keep a chain without making it the peer's current one. True if it is new."""
-        if self._archive.find_chain(hello.chain.id) is None:
-            self._check_rate(hello, now)
-        return self._archive.keep_chain(hello.chain)
-
     def _check_rate(self, hello: Message, now: float) -> None:
         """Each new token is stored for good, and a holder can make any number of them."""
         chain, cost = hello.chain, 1 + len(hello.jws) // 8000
