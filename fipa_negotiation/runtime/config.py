@@ -84,7 +84,7 @@ def clock() -> float:
 
 @dataclass(frozen=True)
 class World:
-    """What an agent takes from its surroundings. Only the fault simulator replaces it."""
+    """What an agent takes from its surroundings."""
 
     clock: Callable[[], float] = clock
     draw: Callable[[], str] = lambda: secrets.token_hex(16)

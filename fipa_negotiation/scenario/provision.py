@@ -16,7 +16,7 @@ from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.reader import read_document, read_text
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.runtime.approvers import OwnApprover
-from fipa_negotiation.runtime.config import AgentConfig, Login
+from fipa_negotiation.runtime.config import AgentConfig, Login, World
 from fipa_negotiation.scenario.bus import Bus, slug
 from fipa_negotiation.scenario.load import Party, Scenario, build_scenario
 from fipa_negotiation.signing.box import DecryptionKey
@@ -146,4 +146,5 @@ def _config(party: Party, seat: Seat, login: Login, seed: int, roots: list[Root]
         decryption_key=None if party.encryption == "off" else files.read_decryption_key(own.key("encryption")),
         require_encryption=party.encryption == "required",
         login=login,
+        world=World(poll=None),  # No other process gives orders to a run's agents.
     )
