@@ -73,6 +73,8 @@ class Caller(Party):
         reserve = {price: amended[price]} if price and price in amended and price not in setup.request else None
         fixed = {name: value for name, value in amended.items() if name not in (reserve or ())}
         request = self.ontology.parse({**setup.request, **fixed})
+        for link in self.in_state(BIDDER_DEFERRED) if request != setup.request else ():
+            self.withdraw(link, "cancelled")  # It would answer the earlier request.
         self.setup = replace(setup, request=request, reserve=reserve or setup.reserve)
         self.open()
 

@@ -295,7 +295,7 @@ class Node:
     def _check_token(self, message: Message, case: Case, pinned: Chain | None, now: float) -> None:
         chain = message.chain
         fault = self._peers.fault(chain, now)
-        if fault and not (pinned and pinned.key == chain.key and step_of(message.envelope) in _SETTLING):
+        if fault and not (pinned and pinned.key == chain.key and _is_old_business(message, case)):
             raise fault
         if pinned and pinned.id == chain.id:
             return
@@ -348,6 +348,12 @@ class Node:
             self._shelf.note(name, clerk.only_awaits_work)
         if clerk.closed:
             self._forget(name)
+
+
+def _is_old_business(message: Message, case: Case) -> bool:
+    """Once a link has ended no move can count, but each must use up its `seq`, or an `ack` would be stuck behind it."""
+    party = case.conversation.party
+    return step_of(message.envelope) in _SETTLING or party.table.final(party.links[message.envelope.sender].state)
 
 
 def _account(chain: Chain) -> str:

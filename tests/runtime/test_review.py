@@ -329,3 +329,12 @@ def test_the_principal_signs_nothing_that_was_altered_in_the_store(net, kind, ch
     wish = Ruling(item=buyer.items()[0]["id"], verdict="approve", reviewer="test")
     with pytest.raises(CheckError, match="altered"):
         draft_ruling(wish, get, buyer.config.mandate, buyer.principal_key, buyer.net.now)
+
+
+def test_an_amended_call_drops_a_bidder_that_is_still_reviewing_the_earlier_one(net):
+    n = net(
+        call("contract-net", {"a": {"cost": 80} | ruling(Verdict("hold")), "b": {"cost": 95}}, {"budget": 5000})
+    ).open()
+    n["buyer"].rule("amend", signed=False, quantity="50")
+    assert n.transcript("buyer>a") == ["buyer>a cfp", "buyer>a withdraw"]
+    assert (n.content("buyer>a withdraw").reason, n["buyer"].terms) == ("cancelled", [{"price": 95, "quantity": 50}])

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from fipa_negotiation import CheckError
+from fipa_negotiation import CheckError, Verdict
 from fipa_negotiation.authority.trust import Revocations, Trust, revoke
 from tests.runtime.test_recovery import renewed
-from tests.support.scenarios import bargain
+from tests.support.scenarios import bargain, call, ruling
 
 
 def lists(seat):
@@ -68,3 +68,11 @@ def test_a_principal_cannot_revoke_anothers_token(net):
     victim = replace(n["seller"].config.mandate.chain, principal_key=n["buyer"].principal_key.public)
     reload(n["buyer"], revocations=[revoke(victim, n["buyer"].principal_key, None, n.now)])
     assert n.open()["seller"].outcome == "committed"
+
+
+def test_an_ack_is_not_stuck_behind_a_vote_under_a_revoked_token(net):
+    n = net(call("contract-net", {"a": {"cost": 80}, "b": {"cost": 90} | ruling(Verdict("hold"))}))
+    n.hold = lambda label: "a>buyer vote" in label
+    n.open()
+    reload(n["buyer"], revocations=lists(n["a"])[1:]).release().advance(600)
+    assert (n["buyer"].outcome, n["a"].outcome, n["a"].node.clerks) == ("deferred", "aborted", {})
