@@ -16,7 +16,7 @@ acme: {auto: false}
 define_macro:
   TLS_OPTIONS: [no_sslv3, no_tlsv1, no_tlsv1_1, cipher_server_preference, no_compression]
 
-# A message has up to 200,000 bytes, and a larger stanza than max_stanza_size costs the sender its connection.
+# A message has up to 242,000 bytes, and a larger stanza than max_stanza_size costs the sender its connection.
 # When a node fails, all of its agents arrive at another together, hence the backlog.
 listen:
   - module: ejabberd_c2s

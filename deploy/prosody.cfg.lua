@@ -22,7 +22,7 @@ s2s_secure_auth = true
 -- The CAs that vouch for partners' servers, besides those in the system's store.
 ssl = { cafile = "/etc/ssl/certs/ca-certificates.crt" }
 
--- A message has up to 200,000 bytes, and a larger stanza than this costs the sender its connection.
+-- A message has up to 242,000 bytes, and a larger stanza than this costs the sender its connection.
 c2s_stanza_size_limit = 256 * 1024
 s2s_stanza_size_limit = 512 * 1024
 
