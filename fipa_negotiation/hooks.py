@@ -7,6 +7,7 @@ than its scheme, host and port, since any other part may hold a credential.
 import asyncio
 import base64
 import hmac
+import ipaddress
 import json
 import os
 import re
@@ -76,7 +77,7 @@ def read_hook(url: str, secret_env: str, ca_file: str | Path | None, place: Plac
         raise place.at("secret_env").error("bad-value", "this is not the name of an environment variable", fix)
     path = None if ca_file is None else (place.folder / ca_file).absolute()
     with place.at("ca_file").blame():
-        _tls(path)
+        read_tls(path)
     return Hook(url, _read_secret(secret_env, place.at("secret_env")) if need_secret else b"", path)
 
 
@@ -88,7 +89,7 @@ class Caller:
             raise InputError("no-secret", f"there is no secret for {hook.origin}", "Read the hook with its secret.")
         import aiohttp  # Slow, so it is paid for here: not by every command, nor by the first request.
 
-        self.hook, self._tls = hook, _tls(hook.ca_file)
+        self.hook, self._tls = hook, read_tls(hook.ca_file)
         self._session: aiohttp.ClientSession | None = None
 
     async def post(self, id: str, body: Json, *, timeout: float, path: str = "") -> Reply:
@@ -124,13 +125,23 @@ class Caller:
             await session.close()
 
 
-def _check_url(url: str, place: Place) -> None:
+def is_http_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        usable = False
-    if not usable or re.search(r"[\s#]", url):
+        return False
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _check_url(url: str, place: Place) -> None:
+    if not is_http_url(url) or re.search(r"[\s#]", url):
         fix = "Write it like https://erp.acme.example/deals, with no spaces and no #."
         raise place.error("bad-value", "this is not an HTTP or HTTPS URL", fix)
 
@@ -149,7 +160,7 @@ def _read_secret(variable: str, place: Place) -> bytes:
     return secret
 
 
-def _tls(ca_file: Path | None) -> ssl.SSLContext | bool:
+def read_tls(ca_file: Path | None) -> ssl.SSLContext | bool:
     """True stands for aiohttp's own verifying context, which loads the system's certificates only once."""
     try:
         return True if ca_file is None else ssl.create_default_context(cafile=ca_file)

@@ -142,7 +142,7 @@ class Dossier:
                 self.summary |= {"status": "open", "reason": None}
             self._write(now, "negotiation.work" if len(party.work) != self._seen[1] else None)
             self._seen = party.result, len(party.work)
-        for name, code in list(self._items.items()) if self._items else ():
+        for name, code in list(self._items.items()):
             if code in _UNTIL_SETTLED and not party.commit.busy:
                 self._register.close_item(name, "settled")
             elif code not in (*_UNTIL_SETTLED, *NOTICES) and (party.leaving or self.summary["status"] in ENDINGS):

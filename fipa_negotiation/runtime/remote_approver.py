@@ -5,7 +5,6 @@ believed of an approval or a decision but its signature, so a wrong URL can cost
 """
 
 import asyncio
-import ipaddress
 import os
 import re
 import ssl
@@ -13,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from fipa_negotiation.authority.token import Mandate
@@ -22,14 +21,12 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Approval, check_decision
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, UnavailableError
+from fipa_negotiation.hooks import is_http_url, is_loopback, read_tls
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.runtime import approver_wire as wire
 from fipa_negotiation.signing.jws import Typ, sign, verify
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from fipa_negotiation.wire import VERSION, Record, dump, load, parse_json
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 
@@ -51,15 +48,11 @@ class RemoteApprover:
 
 def read_remote_approver(url: str, ca_file: str | None, place: Place) -> RemoteApprover:
     """`place` is the mapping that holds the two keys."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or re.search(r"[\s#?@\\]", url):
+    if not is_http_url(url) or re.search(r"[\s#?@\\]", url):
         fix = "Write it like https://approver.acme.example:8471, with no login or query."
         raise place.at("url").error("bad-value", "this is not the URL of an approver", fix)
-    if parts.scheme == "http" and not _is_loopback(parts.hostname or ""):
+    parts = urlsplit(url)
+    if parts.scheme == "http" and not is_loopback(parts.hostname or ""):
         cause = "sealed bounds cross this link, so plain HTTP is for loopback only"
         raise place.at("url").error("needs-tls", cause, "Use https://, with `ca_file` if its CA is a private one.")
     if ca_file is None:
@@ -67,13 +60,8 @@ def read_remote_approver(url: str, ca_file: str | None, place: Place) -> RemoteA
     here, path = place.at("ca_file"), place.folder / ca_file
     if parts.scheme == "http":
         raise here.error("bad-value", "it has no effect on plain HTTP", "Remove it, or use https://.")
-    try:
-        return RemoteApprover(url.rstrip("/"), ssl.create_default_context(cafile=path))
-    except FileNotFoundError:
-        fix = "The path is relative to the file that names it."
-        raise here.error("no-file", f"there is no file {path}", fix) from None
-    except OSError:
-        raise here.error("bad-value", f"no certificate can be read from {path}", "Name a PEM file.") from None
+    with here.blame():
+        return RemoteApprover(url.rstrip("/"), read_tls(path))
 
 
 class RemoteLine:
@@ -184,13 +172,6 @@ class RemoteLine:
 
 def _name(ontology: Ontology) -> wire.OntologyName:
     return wire.OntologyName(ontology.reference, ontology.digest)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _explain(error: Exception, timeout: float) -> tuple[str, str]:

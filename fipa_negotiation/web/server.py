@@ -2,7 +2,6 @@
 
 import asyncio
 import errno
-import ipaddress
 import json
 import socket
 import ssl
@@ -11,6 +10,7 @@ from contextlib import asynccontextmanager, closing, contextmanager
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import UnavailableError, needs_extra
+from fipa_negotiation.hooks import is_loopback
 from fipa_negotiation.scenario.agent_spec import ListenSpec
 
 with needs_extra("api", "serving HTTP"):
@@ -60,7 +60,7 @@ async def serving(
 def check_listener(spec: ListenSpec, place: Place) -> tuple[str, str] | tuple[None, None]:
     """Check all that can be checked without taking the port. Gives the paths of the certificate and its key."""
     if spec.cert_file is None and spec.key_file is None:
-        if not _is_loopback(spec.host):
+        if not is_loopback(spec.host):
             fix = "Give `cert_file` and `key_file`, or listen on 127.0.0.1 behind a proxy that does TLS."
             raise place.at("host").error("needs-tls", "plain HTTP is served on loopback only", fix)
         return None, None
@@ -86,13 +86,6 @@ class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _listen(spec: ListenSpec) -> socket.socket:
