@@ -53,6 +53,10 @@ class UnavailableError(NegotiationError):
     exit_code = 3
 
 
+class NegotiationWarning(UserWarning):
+    """Something was repaired, left out or looks suspect, and the work went on."""
+
+
 def is_store_failure(error: BaseException) -> bool:
     return isinstance(error, NegotiationError) and error.code in ("store-failed", "bad-store")
 

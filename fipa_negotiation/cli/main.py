@@ -7,15 +7,20 @@ import typer
 
 from fipa_negotiation.cli import (
     agent,
+    analyze,
     approver,
     audit,
     budget,
+    calibrate,
+    generate,
     keys,
     partners,
     review,
     run,
     simulate,
+    sweep,
     tokens,
+    tournament,
     trust,
     workspace,
 )
@@ -35,6 +40,11 @@ app.command()(partners.doctor)
 app.command()(approver.approver)
 app.command()(audit.replay)
 app.command()(simulate.simulate)
+app.command()(analyze.analyze)
+app.command()(generate.generate)
+app.command()(tournament.tournament)
+app.command()(sweep.sweep)
+app.command()(calibrate.calibrate)
 app.add_typer(review.app, name="review")
 app.add_typer(audit.app, name="audit")
 app.add_typer(keys.app, name="keys")

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
@@ -10,7 +11,7 @@ from typing import IO, Annotated, Any, TextIO
 
 import typer
 
-from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError, brief
+from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError, brief
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -85,10 +86,23 @@ def print_error(error: NegotiationError) -> None:
 
 
 @contextmanager
+def _plain_warnings() -> Iterator[None]:
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if issubclass(category, NegotiationWarning):
+            print(f"warning: {_tame(str(message))}", file=sys.stderr)
+        else:
+            usual(message, category, *where)
+
+    with warnings.catch_warnings():
+        usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+        yield
+
+
+@contextmanager
 def command(as_json: bool = False) -> Iterator[Output]:
     output = Output(as_json, sys.stdout)
     try:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):  # A plug-in may print.
+        with redirect_stdout(sys.stderr if as_json else sys.stdout), _plain_warnings():  # A plug-in may print.
             yield output
     except BrokenPipeError:
         _discard(sys.stdout)

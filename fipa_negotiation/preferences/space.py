@@ -19,8 +19,8 @@ class Space:
         self._axes = [axis for axis in axes if axis]
         self._ranges = ranges
         self.empty = len(self._axes) < len(axes)
-        self.best = round(sum(axis.best for axis in self._axes), 12)
-        self.worst = round(sum(axis.worst for axis in self._axes), 12)
+        self.best = min(round(sum(axis.best for axis in self._axes), 12), 1.0)
+        self.worst = min(round(sum(axis.worst for axis in self._axes), 12), 1.0)
 
     def __contains__(self, terms: Terms) -> bool:
         return all(terms[name] in allowed for name, allowed in self._ranges.items())

@@ -3,9 +3,10 @@
 A strategy is any class. It takes its params as keyword arguments, and has one of these methods,
 sync or async:
 
-    decide(turn: Turn) -> Offer | Accept | Reject | Withdraw     to bargain
+    decide(turn: Turn) -> Offer | Accept | Reject | Withdraw     to bargain, and to vote on a mediator's text
     bid(call: Call) -> Offer | Withdraw                          to answer a call for proposals
     award(bids: Bids) -> Ranking                                 to choose among proposals
+    mediate(mediation: Mediation) -> Offer | Pass | Withdraw     to put a text to all parties
 """
 
 from collections.abc import Mapping, Sequence
@@ -47,6 +48,10 @@ class Turn(Situation):
     """0 at the start and 1 at the deadline."""
     last: bool
     """No counter would be answered."""
+    parties: Sequence[str]
+    """All who must agree, itself included, in the order of their turns. A mediator is not among them."""
+    voting: bool
+    """The offer is a mediator's text. An `Offer` then counts as a `Reject`: only its reasons are sent."""
 
     @property
     def their_last_offer(self) -> Terms | None:
@@ -68,6 +73,25 @@ class Call(Situation):
 class Bids(Situation):
     bids: Sequence[Bid]
     """In the call's order of bidders. Those beyond its authority or its reserve are left out."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mediation:
+    """All that a mediator knows. It has no preferences, and sees nobody's."""
+
+    me: str
+    ontology: Ontology
+    request: Terms
+    rng: Random
+    protocol: str
+    parties: Sequence[str]
+    allowed: Ranges
+    """What the request and every party's public limits leave, as a range for each limited term."""
+    history: Sequence[Step]
+    round: int
+    time: float
+    last: bool
+    """It will not be asked again."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,6 +127,11 @@ class Reject(Choice):
 @dataclass(frozen=True, slots=True)
 class Withdraw(Choice):
     pass
+
+
+@dataclass(frozen=True, slots=True)
+class Pass(Choice):
+    """A mediator has no text for this round."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,17 +69,22 @@ class Preferences:
 
     scores: Mapping[str, Curve | Scores] = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)
-    """They add up to 1."""
+    """They add up to 1, unless they were imported as they stand. A utility is then capped at 1."""
     reservation: float = 0.0
     """The utility of walking away."""
     contexts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    discount: float = 1.0
+    """The share of any utility, that of walking away too, which is left at the deadline."""
 
     def utility(self, terms: Terms) -> float:
         # Rounded, so that an offer exactly at a threshold is never a float's width below it.
         total = 0.0
         for name, score in self.scores.items():
             total += self.weights[name] * score(terms[name])
-        return round(total, 12)
+        return min(round(total, 12), 1.0)
+
+    def discounted(self, utility: float, time: float) -> float:
+        return utility if self.discount == 1 else round(utility * float(self.discount**time), 12)
 
     def in_context(self, context: str | None) -> Self:
         if context is None:

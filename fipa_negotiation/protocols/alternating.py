@@ -19,11 +19,10 @@ from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Party, differing
 from fipa_negotiation.protocols.questions import Chosen, Objection, TakeTurn, out_of_scope
 from fipa_negotiation.protocols.review import Offers
-from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.protocols.setup import DEFAULT_ROUNDS, Setup, share_of_deadline
 from fipa_negotiation.protocols.table import AGREED, LEAVE, START, Rows, Side, Table, commit_rows
 from fipa_negotiation.protocols.voter import Voter
 
-DEFAULT_ROUNDS = 20
 _EXTENSIONS = (
     6  # How often a review or an abort may add a round, so that deferring cannot put the deadline off for ever.
 )
@@ -209,7 +208,7 @@ class Bargainer(Party):
     def _ask(self) -> None:
         link, round_ = self._only, self._turns // 2
         if self._max_rounds is not None:
-            time = min(round_ / (self._max_rounds - 1), 1.0) if self._max_rounds > 1 else 1.0
+            time = share_of_deadline(round_, self._max_rounds)
             last = self._turns == 2 * self._max_rounds - 1
         else:
             # Reach the last concession while there is still time to accept it.
@@ -225,6 +224,7 @@ class Bargainer(Party):
             round=round_,
             time=time,
             last=last,
+            parties=(self.setup.me, link.peer) if self.side == "initiator" else (link.peer, self.setup.me),
             blocked=link.offer is not None and link.offered.terms in self._blocked,
         )
         self.ask(question, lambda chosen: self._play(link, chosen, last))

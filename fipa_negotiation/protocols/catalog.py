@@ -23,6 +23,10 @@ METHODS: dict[str, tuple[str | None, str]] = {
 }
 
 
+def method_of(setup: Setup) -> str | None:
+    return "mediate" if setup.mediator == setup.me else METHODS[setup.protocol][not setup.counterparties]
+
+
 def make_party(setup: Setup, ontology: Ontology, notary: Notary) -> Party:
     initiator, responder = PROTOCOLS[setup.protocol]
     return (initiator if setup.counterparties else responder)(setup, ontology, notary)

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.commitment.deal import Deal
-from fipa_negotiation.ontology.values import Reason, Terms
+from fipa_negotiation.ontology.values import Ranges, Reason, Terms
 from fipa_negotiation.preferences.history import Bid, Step
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.wire import Record
@@ -21,7 +21,7 @@ from fipa_negotiation.wire import Record
 class Chosen(Record):
     """A strategy's choice, well formed but not yet held against its authority. `fail` means it gave none."""
 
-    act: Literal["offer", "accept", "reject", "withdraw", "rank", "fail"]
+    act: Literal["offer", "accept", "reject", "withdraw", "rank", "pass", "fail"]
     terms: Terms | None = None
     reasons: tuple[Reason, ...] = ()
     bidders: tuple[str, ...] = ()
@@ -95,8 +95,20 @@ class TakeTurn(ForStrategy):
     round: int
     time: float
     last: bool
+    parties: Sequence[str]
     blocked: bool = False
     """Its compliance rules forbid accepting the offer."""
+    voting: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mediate(ForStrategy):
+    parties: Sequence[str]
+    allowed: Ranges
+    history: Sequence[Step]
+    round: int
+    time: float
+    last: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

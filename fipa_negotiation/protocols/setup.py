@@ -7,6 +7,13 @@ from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.wire import Instant, Record
 
+DEFAULT_ROUNDS = 20
+
+
+def share_of_deadline(round_: int, rounds: int) -> float:
+    """0 in the first round, which is round 0, and 1 in the last."""
+    return min(round_ / (rounds - 1), 1.0) if rounds > 1 else 1.0
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rules(Record):
@@ -43,6 +50,8 @@ class Setup(Record):
     """The hash of the mapping between its own ontology and the conversation's."""
     opened: Instant | None = None
     """With a mapping, the time from whose day its dates are counted."""
+    mediator: str | None = None
+    """Who mediates, which may be this party itself."""
     counterparties: tuple[str, ...] = ()
     """This and the rest are the initiator's alone."""
     request: Terms = field(default_factory=dict)

@@ -213,7 +213,7 @@ class Actor:
             return Drawn(tuple(self._world.draw() for _ in range(question.count)))
         if isinstance(question, ForStrategy):
             if (strategist := self._strategists.get(name)) is None:
-                strategist = self._strategists[name] = Strategist(case)
+                strategist = self._strategists[name] = Strategist.of(case)
             if strategist.plugin.built_in:
                 return strategist.choose_now(question)
             self._thinking[name] = self._spawn(self._think(strategist, name, ask.number, question)), self._clock()

@@ -28,11 +28,7 @@ class Case:
 
     @property
     def preferences(self) -> Preferences:
-        preferences, context = (
-            self.profile.preferences if self.profile else Preferences(),
-            self.conversation.setup.context,
-        )
-        return preferences.in_context(context if context in preferences.contexts else None)
+        return preferences_of(self.profile, self.conversation.setup.context)
 
     @property
     def deals(self) -> tuple[Deal, ...]:
@@ -40,6 +36,11 @@ class Case:
 
     def own_terms(self, terms: Terms) -> Terms:
         return self.translation.inward(terms) if self.translation else terms
+
+
+def preferences_of(profile: Profile | None, context: str | None) -> Preferences:
+    preferences = profile.preferences if profile else Preferences()
+    return preferences.in_context(context if context in preferences.contexts else None)
 
 
 def translation_at(mapping: OntologyMapping | None, opened: float) -> Translation | None:

@@ -309,7 +309,7 @@ class Clerk:
             reason=report.reason,
             deals=deals,
             certificates=tuple(certificate.describe() for certificate in self._party.certificates),
-            utility=utility_of(deals, self.case.preferences),
+            utility=utility_of(deals, self.case.preferences, self._party.rules, self._party.rounds),
             rounds=self._party.rounds,
         )
         # A reason may mention what is left of a budget.

@@ -6,6 +6,7 @@ from typing import Any
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.ontology import QUANTITY
 from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.protocols.setup import DEFAULT_ROUNDS, Rules, share_of_deadline
 from fipa_negotiation.protocols.vocabulary import Outcome
 from fipa_negotiation.wire import Json
 
@@ -27,10 +28,16 @@ class Result:
     rounds: int
 
 
-def utility_of(deals: tuple[Deal, ...], preferences: Preferences) -> float | None:
-    """Several deals count in proportion to their quantities."""
+def utility_of(deals: tuple[Deal, ...], preferences: Preferences, rules: Rules, rounds: int) -> float | None:
+    """What a negotiation that took so many rounds is worth, after the party's discount."""
     if not preferences.scores:
         return None
+    time = share_of_deadline(rounds - 1, rules.rounds or DEFAULT_ROUNDS) if rounds else 0.0
+    return preferences.discounted(_undiscounted(deals, preferences), time)
+
+
+def _undiscounted(deals: tuple[Deal, ...], preferences: Preferences) -> float:
+    """Several deals count in proportion to their quantities."""
     if len(deals) < 2:
         return preferences.utility(deals[0].terms) if deals else preferences.reservation
     quantities: list[Any] = [deal.terms[QUANTITY] if deal.ontology.divisible(deal.request) else 1 for deal in deals]

@@ -5,19 +5,24 @@ import operator
 from decimal import Decimal
 from random import Random
 from types import MappingProxyType
-from typing import Any, cast, get_args
+from typing import Any, Self, cast, get_args
 
 from fipa_negotiation.errors import NegotiationError, brief
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.translation import Translation
 from fipa_negotiation.ontology.values import Direction, Ranges, Reason, Terms, intersect, pinned
 from fipa_negotiation.preferences import strategy
 from fipa_negotiation.preferences.space import Space
-from fipa_negotiation.protocols.catalog import METHODS
-from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, RankBids, TakeTurn
-from fipa_negotiation.runtime.case import Case
-from fipa_negotiation.runtime.config import Plugin
+from fipa_negotiation.protocols.catalog import method_of
+from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, Mediate, RankBids, TakeTurn
+from fipa_negotiation.protocols.setup import Setup
+from fipa_negotiation.runtime.case import Case, preferences_of
+from fipa_negotiation.runtime.config import Plugin, Profile
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.runtime.interpreter import Interpreter
 from fipa_negotiation.wire import printable
+
+Shown = strategy.Situation | strategy.Mediation
 
 _ANSWERS: dict[type, dict[type, Any]] = {
     strategy.Turn: {
@@ -28,27 +33,30 @@ _ANSWERS: dict[type, dict[type, Any]] = {
     },
     strategy.Call: {strategy.Offer: "offer", strategy.Withdraw: "withdraw"},
     strategy.Bids: {strategy.Ranking: "rank"},
+    strategy.Mediation: {strategy.Offer: "offer", strategy.Pass: "pass", strategy.Withdraw: "withdraw"},
 }
 
 
 class Strategist:
-    def __init__(self, case: Case) -> None:
-        profile, setup = case.profile, case.conversation.setup
-        self._method = METHODS[setup.protocol][not setup.counterparties] or ""
+    def __init__(
+        self, setup: Setup, ontology: Ontology, profile: Profile | None, translation: Translation | None = None
+    ) -> None:
+        self._method = method_of(setup) or ""
         self.plugin = profile.strategies[self._method] if profile else Plugin(setup.strategy, _unconfigured, True)
-        self._setup, self._preferences, self._timeout = (
-            setup,
-            case.preferences,
-            profile.plugin_timeout if profile else 0,
-        )
-        self._ontology = profile.ontology if profile else case.conversation.ontology
-        self._interpreter = Interpreter(case.translation, setup.protocol) if case.translation else None
+        self._setup, self._preferences = setup, preferences_of(profile, setup.context)
+        self._timeout = profile.plugin_timeout if profile else 0
+        self._ontology = profile.ontology if profile else ontology
+        self._interpreter = Interpreter(translation, setup.protocol) if translation else None
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
         self._instance: Any = None
         self._room: tuple[tuple[object, ...], Ranges, Space] | None = None
 
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls(case.conversation.setup, case.conversation.ontology, case.profile, case.translation)
+
     def choose_now(self, question: ForStrategy) -> Chosen:
-        """For a built-in strategy."""
+        """On the caller's own thread, and with no time limit."""
         try:
             self._instance = self._instance or self.plugin.make()
             situation = self._show(question)
@@ -65,7 +73,21 @@ class Strategist:
         except Exception as error:
             return _failure(error)
 
-    def _show(self, question: ForStrategy) -> strategy.Situation:
+    def _show(self, question: ForStrategy) -> Shown:
+        if isinstance(question, Mediate):
+            return strategy.Mediation(
+                me=self._setup.me,
+                ontology=self._ontology,
+                request=question.request,
+                rng=self._rng,
+                protocol=self._setup.protocol,
+                parties=question.parties,
+                allowed=MappingProxyType(question.allowed),
+                history=tuple(question.history),
+                round=question.round,
+                time=question.time,
+                last=question.last,
+            )
         # A review or a renewed token changes the room.
         walls = question.limits, question.request, question.their_limits if isinstance(question, TakeTurn) else None
         if self._room is None or any(map(operator.is_not, walls, self._room[0])):
@@ -93,6 +115,8 @@ class Strategist:
                 round=question.round,
                 time=question.time,
                 last=question.last,
+                parties=question.parties,
+                voting=question.voting,
             )
         if isinstance(question, RankBids):
             return strategy.Bids(**common, bids=tuple(question.bids))
@@ -116,7 +140,7 @@ class Strategist:
                 return inward(bounds), space
         return inward(bounds), Space(self._ontology, self._preferences, inward(own))
 
-    def _read(self, situation: strategy.Situation, choice: Any) -> Chosen:
+    def _read(self, situation: Shown, choice: Any) -> Chosen:
         answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
@@ -135,8 +159,8 @@ class Strategist:
         )
         return self._interpreter.answer(chosen) if self._interpreter else chosen
 
-    def _complete(self, situation: strategy.Situation, offer: strategy.Offer) -> Terms:
-        if self.plugin.built_in and isinstance(situation, strategy.Turn):
+    def _complete(self, situation: Shown, offer: strategy.Offer) -> Terms:
+        if self.plugin.built_in and isinstance(situation, strategy.Turn | strategy.Mediation):
             return cast(Terms, offer.terms)  # Straight from the space, so whole and on the grid.
         try:
             fixed = self._interpreter.fallbacks if self._interpreter else {}

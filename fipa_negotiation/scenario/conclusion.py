@@ -42,7 +42,7 @@ def conclude(scenario: Scenario, run: RunDir, messages: int, incidents: Sequence
         outcome=summary["status"],
         reason=_by_name(summary["reason"], names),
         deals=tuple(listed),
-        utilities=_utilities(scenario, names, deals),
+        utilities=_utilities(scenario, names, deals, summary["rounds"]),
         rounds=summary["rounds"],
         messages=earlier + messages,
         incidents=tuple(incidents),
@@ -52,11 +52,12 @@ def conclude(scenario: Scenario, run: RunDir, messages: int, incidents: Sequence
     return outcome
 
 
-def _utilities(scenario: Scenario, names: Mapping[str, str], deals: Sequence[Deal]) -> dict[str, float]:
+def _utilities(scenario: Scenario, names: Mapping[str, str], deals: Sequence[Deal], rounds: int) -> dict[str, float]:
     utilities = {}
     for jid, name in names.items():
-        profile, own = scenario.parties[name].profile, tuple(deal for deal in deals if jid in deal.parties)
-        if (utility := utility_of(own, profile.preferences.in_context(profile.context))) is not None:
+        profile, own = scenario.agents[name].profile, tuple(deal for deal in deals if jid in deal.parties)
+        preferences = profile.preferences.in_context(profile.context)
+        if (utility := utility_of(own, preferences, profile.rules, rounds)) is not None:
             utilities[name] = utility
     return utilities
 

@@ -1,27 +1,21 @@
 """Reads a scenario, and finds every mistake that can be found before anything starts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from fipa_negotiation.authority.issue import Grant
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.spec import apply_spec
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import InputError, brief, suggest
+from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.runtime import request as requests
 from fipa_negotiation.runtime.config import Profile
 from fipa_negotiation.scenario.profile import Systems, build_profile, build_systems, find_ontology
+from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 from fipa_negotiation.scenario.spec import PartySpec, ScenarioSpec
-from fipa_negotiation.scenario.workspace import locate
 from fipa_negotiation.signing.keys import PublicKey
-
-ScenarioSource = str | Path | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,14 +49,16 @@ class Scenario:
     data: object
     """As it was written, at `place`."""
     place: Place
+    mediator: Party | None = None
+
+    @property
+    def agents(self) -> dict[str, Party]:
+        """The parties and then the mediator, who takes part but has no stake."""
+        return self.parties | ({self.mediator.spec.name: self.mediator} if self.mediator else {})
 
 
 def load_scenario(source: ScenarioSource) -> Scenario:
-    if isinstance(source, Mapping):
-        return build_scenario(dict(source), Place())
-    if not isinstance(source, str | Path):
-        raise InputError("bad-value", f"{brief(source)} is not a scenario", "Give a name, a path or a mapping.")
-    return build_scenario(*read_document(locate(source, "scenarios")))
+    return build_scenario(*read_scenario(source))
 
 
 def build_scenario(data: object, place: Place) -> Scenario:

@@ -19,9 +19,9 @@ from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.hooks import Hook, HookSpec, read_hook
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.preferences.bargaining import Boulware, Conceder, Linear, Patience
 from fipa_negotiation.preferences.bidding import BestScore
 from fipa_negotiation.preferences.callback import Callback
+from fipa_negotiation.preferences.catalog import BARGAINERS
 from fipa_negotiation.preferences.price_list import PriceList
 from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices
 from fipa_negotiation.runtime.config import Plugin
@@ -30,15 +30,7 @@ from fipa_negotiation.scenario.spec import PluginSpec
 from fipa_negotiation.wire import digest
 
 BUILT_IN: dict[str, dict[str, type]] = {
-    "strategies": {
-        "boulware": Boulware,
-        "linear": Linear,
-        "conceder": Conceder,
-        "patience": Patience,
-        "best-score": BestScore,
-        "price-list": PriceList,
-        "http": Callback,
-    },
+    "strategies": {**BARGAINERS, "best-score": BestScore, "price-list": PriceList, "http": Callback},
     "participants": {"ledger": Ledger, "http": HttpParticipant},
     "compliance": {},
 }
@@ -66,11 +58,13 @@ def check_secret(plugin: Plugin) -> None:
 
 
 def load_strategy(spec: PluginSpec, place: Place, ontology: Ontology | None = None) -> tuple[Plugin, list[str]]:
-    """The strategy, and which of the three methods it has. With no `ontology`, a price list is checked at its use."""
+    """The strategy, and which of the four methods it has. With no `ontology`, a price list is checked at its use."""
     name, kind = _resolve(spec, "strategies", place)
-    methods = [method for method in ("decide", "bid", "award") if hasattr(kind, method)]
+    methods = [method for method in ("decide", "bid", "award", "mediate") if hasattr(kind, method)]
     if not methods:
-        raise place.error("bad-plugin", f"{name} is not a strategy", "Give it a `decide`, `bid` or `award` method.")
+        raise place.error(
+            "bad-plugin", f"{name} is not a strategy", "Give it a `decide`, `bid`, `award` or `mediate` method."
+        )
     if kind is Callback:
         return _hooked(name, kind, spec, place), methods
     if kind is PriceList:

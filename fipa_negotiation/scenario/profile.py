@@ -9,8 +9,8 @@ from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, load_ontology, read_terms
-from fipa_negotiation.preferences.bargaining import Boulware
 from fipa_negotiation.preferences.bidding import BestScore, Cost, Quote
+from fipa_negotiation.preferences.catalog import BARGAINERS, DEFAULT
 from fipa_negotiation.preferences.spec import build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules
@@ -86,7 +86,7 @@ def build_profile(
 def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str, Plugin]:
     strategies = {"bid": Plugin("quote", Quote, True), "award": Plugin("best-score", BestScore, True)}
     if spec.preferences:
-        strategies["decide"] = Plugin("boulware", Boulware, True)
+        strategies["decide"] = Plugin(DEFAULT, BARGAINERS[DEFAULT], True)
     bidders = []
     if spec.quote is not None:
         terms = dict(read_terms(ontology, spec.quote, place.at("quote")))

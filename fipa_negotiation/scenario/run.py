@@ -15,8 +15,8 @@ from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.rulings import Ruling
 from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.conclusion import conclude
-from fipa_negotiation.scenario.load import ScenarioSource
 from fipa_negotiation.scenario.outcome import Incident, RunResult
+from fipa_negotiation.scenario.sources import ScenarioSource
 from fipa_negotiation.scenario.stage import Stage
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.store.journal import Store

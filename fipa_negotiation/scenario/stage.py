@@ -11,7 +11,8 @@ from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.memory import MemoryAgent, MemoryBus
 from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.bus import read_bus
-from fipa_negotiation.scenario.load import ScenarioSource, load_scenario
+from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.sources import ScenarioSource
 
 if TYPE_CHECKING:
     from fipa_negotiation.runtime.servers.launch import Server

@@ -233,7 +233,7 @@ class Net:
             answer = Drawn(tuple(secrets.token_hex(16) for _ in range(question.count)))
         elif isinstance(question, ForStrategy):
             if case.id not in seat.strategists:
-                seat.strategists[case.id] = Strategist(case)
+                seat.strategists[case.id] = Strategist.of(case)
             answer = seat.strategists[case.id].choose_now(question)
         else:
             answer = self.loop.run_until_complete(seat.desk.answer(case, question, lambda cause, detail: None))

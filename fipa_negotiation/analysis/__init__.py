@@ -1,0 +1,1 @@
+"""Frontiers and bargaining solutions, on plain tables of scores."""

@@ -1,0 +1,5 @@
+"""`calibrate`."""
+
+
+def calibrate() -> None:
+    raise NotImplementedError

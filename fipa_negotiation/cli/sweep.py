@@ -1,0 +1,5 @@
+"""`sweep`."""
+
+
+def sweep() -> None:
+    raise NotImplementedError

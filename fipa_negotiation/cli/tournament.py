@@ -1,0 +1,5 @@
+"""`tournament`."""
+
+
+def tournament() -> None:
+    raise NotImplementedError

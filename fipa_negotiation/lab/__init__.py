@@ -1,0 +1,1 @@
+"""Many negotiations, played without signing, encoding or a journal."""
