@@ -1,0 +1,199 @@
+"""What a scenario allows, seen with every party's preferences at once.
+
+The frontier depends on the preferences and the request alone. The zone of agreement, and the solutions that lie in
+it, also respect each party's reservation value and authority. Utilities are undiscounted, in the parties' order.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fipa_negotiation.analysis.dominance import TOLERANCE, Floats
+from fipa_negotiation.analysis.frontier import Frontier
+from fipa_negotiation.analysis.solutions import CRITERIA, acceptable, solve
+from fipa_negotiation.errors import InputError, brief
+from fipa_negotiation.lab.outcome_space import OutcomeSpace
+from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned, spell, spell_terms
+from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
+from fipa_negotiation.wire import Json
+
+_CALLS = ("contract-net", "vickrey")
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    terms: Terms
+    utilities: tuple[float, ...]
+
+    def to_json(self) -> Json:
+        return {"terms": spell_terms(self.terms), "utilities": list(self.utilities)}
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    """The outcomes that are within every party's authority and worth its reservation value."""
+
+    frontier: Floats
+    """The utility vectors that nothing else in the zone beats."""
+    terms: Ranges
+    """What each term takes on that frontier."""
+    blocked: tuple[str, ...]
+    """The terms of which no value is within every party's authority."""
+
+    @property
+    def empty(self) -> bool:
+        return not len(self.frontier)
+
+    def to_json(self) -> Json:
+        terms = {
+            name: {"values": [*map(spell, taken.values)]}
+            if taken.values
+            else {"min": spell(taken.min), "max": spell(taken.max)}
+            for name, taken in self.terms.items()
+        }
+        return {"empty": self.empty, "blocked": list(self.blocked), "terms": terms, "frontier": self.frontier.tolist()}
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """Where one deal stands."""
+
+    terms: Terms
+    utilities: tuple[float, ...]
+    below_reservation: tuple[str, ...]
+    """The parties that would rather walk away."""
+    beyond_authority: tuple[str, ...]
+    """The parties whose agents may not agree to it."""
+    distances: Mapping[str, float | None]
+    """From `pareto`, the frontier, and from each solution."""
+    dominated_by: Solution | None
+    """Of the outcomes in the zone that are better for some party and worse for none, that with the highest sum."""
+
+    def to_json(self) -> Json:
+        return {
+            "terms": spell_terms(self.terms),
+            "utilities": list(self.utilities),
+            "below_reservation": list(self.below_reservation),
+            "beyond_authority": list(self.beyond_authority),
+            "distances": dict(self.distances),
+            "dominated_by": self.dominated_by and self.dominated_by.to_json(),
+        }
+
+
+class Analysis:
+    def __init__(self, scenario: Scenario, epsilon: float | None) -> None:
+        self.name, self.parties, self.epsilon = scenario.name, tuple(scenario.parties), epsilon
+        self._ontology, self._request = ontology, request = scenario.ontology, scenario.request
+        self._preferences = [p.profile.preferences.in_context(p.profile.context) for p in scenario.parties.values()]
+        self._authority = {name: _authority(scenario, name) for name in self.parties}
+        self._reservations = [preferences.reservation for preferences in self._preferences]
+        whole = self._allowed = OutcomeSpace(ontology, self._preferences, pinned(request), epsilon or 0.0)
+        if any(self._authority.values()):
+            ranges = intersect(pinned(request), *self._authority.values())
+            self._allowed = OutcomeSpace(ontology, self._preferences, ranges, epsilon or 0.0)
+        self._frontier, self._zone = whole.frontier, acceptable(self._allowed.frontier, self._reservations)
+        self._tied = {criterion: solve(self._zone, self._reservations, criterion) for criterion in CRITERIA}
+        self.outcomes, self.frontier = whole.size, whole.frontier.points
+        self.reservations = dict(zip(self.parties, self._reservations, strict=True))
+        self.best = dict(zip(self.parties, whole.best(), strict=True))
+        self.solutions = {criterion: self._first(tied) for criterion, tied in self._tied.items()}
+
+    @cached_property
+    def zone(self) -> Zone:
+        return Zone(self._zone.points, self._allowed.spread(self._zone), self._allowed.blocked)
+
+    def pareto_distance(self, utilities: Sequence[float]) -> float:
+        """The Euclidean distance to the nearest point of the frontier."""
+        return self._frontier.distance(self._checked(utilities))
+
+    def nash_distance(self, utilities: Sequence[float]) -> float | None:
+        """The distance to the nearest of the points that tie for the Nash solution; `None` if the zone is empty."""
+        return self._distance("nash", self._checked(utilities))
+
+    def assess(self, deal: Mapping[str, object]) -> Assessment:
+        """A term that is left out stands as requested, or else at its default."""
+        terms = self._complete(deal)
+        utilities = tuple(preferences.utility(terms) for preferences in self._preferences)
+        short = (
+            name for name, u in zip(self.parties, utilities, strict=True) if u < self.reservations[name] - TOLERANCE
+        )
+        beyond = (
+            name
+            for name, ranges in self._authority.items()
+            if any(terms[term] not in allowed for term, allowed in ranges.items() if term in terms)
+        )
+        distances = {"pareto": self.pareto_distance(utilities)} | {c: self._distance(c, utilities) for c in CRITERIA}
+        better = solve(self._zone.only(self._zone.beating(utilities)), self._reservations, "utilitarian")
+        return Assessment(terms, utilities, tuple(short), tuple(beyond), distances, self._first(better))
+
+    def to_json(self) -> Json:
+        return {
+            "parties": list(self.parties),
+            "outcomes": self.outcomes,
+            "epsilon": self.epsilon,
+            "reservations": self._reservations,
+            "best": list(self.best.values()),
+            "solutions": {name: solution and solution.to_json() for name, solution in self.solutions.items()},
+            "zone": self.zone.to_json(),
+            "frontier": self.frontier.tolist(),
+        }
+
+    def _first(self, points: Frontier) -> Solution | None:
+        if not len(points):
+            return None
+        return Solution(self._allowed.terms(points.choices[0].tolist()), tuple(points.points[0].tolist()))
+
+    def _distance(self, criterion: str, utilities: Sequence[float]) -> float | None:
+        return self._tied[criterion].distance(utilities) if len(self._zone) else None
+
+    def _checked(self, utilities: Sequence[float]) -> Sequence[float]:
+        if len(utilities) != len(self.parties):
+            cause = f"there are {len(self.parties)} parties, and {len(utilities)} utilities were given"
+            raise InputError("bad-value", cause, f"Give one each for {', '.join(self.parties)}, in that order.")
+        return utilities
+
+    def _complete(self, deal: Mapping[str, object]) -> Terms:
+        terms = self._ontology.with_defaults({**self._request, **self._ontology.parse(deal)})
+        for name, value in self._request.items():
+            if terms[name] != value:
+                cause = f"the request fixes {name} at {spell(value)}"
+                raise InputError("bad-value", cause, "Leave that term out, or change the request.")
+        if missing := [name for name in self._ontology.missing(terms) if self._ontology.terms[name].type != "text"]:
+            fix = "Give each term that is not requested and has no default."
+            raise InputError("missing-key", f"the deal lacks {', '.join(missing)}", fix)
+        return terms
+
+
+def analyze(source: ScenarioSource, *, profiles: Sequence[str] | None = None, epsilon: float | None = None) -> Analysis:
+    """The frontier, the zone of agreement and the bargaining solutions of a scenario or an imported folder.
+
+    `profiles` chooses the parties of a folder. With `epsilon`, the frontier may fall short of the exact one by that
+    much utility for each party.
+    """
+    return analyze_scenario(build_scenario(*read_scenario(source, profiles)), epsilon=epsilon)
+
+
+def analyze_scenario(scenario: Scenario, *, epsilon: float | None = None) -> Analysis:
+    """Raises `InputError` with the code `not-analyzable` or `frontier-too-large` where it has no answer."""
+    if epsilon is not None and not (isinstance(epsilon, int | float) and 0 < epsilon < 1):
+        fix = "Give a utility above 0 and below 1, such as 0.01, or leave it out for the exact frontier."
+        raise InputError("bad-value", f"{brief(epsilon)} is no error to allow", fix, field="epsilon")
+    if scenario.protocol in _CALLS and len(scenario.parties) > 2:
+        cause = f"the bidders in {scenario.protocol} compete, so there is no one deal among all parties to analyze"
+        fix = "Keep the buyer and one seller, and give both `preferences`."
+        raise scenario.place.at("protocol").error("not-analyzable", cause, fix)
+    for name, party in scenario.parties.items():
+        if not party.profile.preferences.scores:
+            cause = f"{name} has no preferences, so a deal has no utility for it"
+            raise party.place.error("not-analyzable", cause, "Add `preferences`.")
+    return Analysis(scenario, epsilon)
+
+
+def _authority(scenario: Scenario, name: str) -> Ranges:
+    """What a party's agent may agree to. The reserve of a call is one more bound on the price."""
+    initiator, price = name == scenario.initiator, scenario.ontology.price
+    ranges = scenario.parties[name].limits().ranges(scenario.request if initiator else {})
+    if initiator and price and scenario.reserve is not None:
+        ranges = intersect(ranges, {price.name: Range(max=scenario.reserve)})
+    return {term: allowed for term, allowed in ranges.items() if allowed != Range()}
