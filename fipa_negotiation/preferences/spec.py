@@ -48,6 +48,10 @@ class ContextSpec(FileModel):
 class PreferencesSpec(FileModel):
     reservation: Score = 0.0
     """The utility of walking away."""
+    discount: Annotated[float, Field(gt=0, le=1), _PERCENT] = 1.0
+    """The share of any utility that is left at the deadline."""
+    scale_weights: bool = True
+    """Weights are scaled to add up to 1. With false they stand as given, and utility is capped at 1."""
     terms: Annotated[dict[str, TermPreferenceSpec], Field(min_length=1)]
     contexts: dict[str, ContextSpec] = Field(default_factory=dict)
 
@@ -64,18 +68,19 @@ def build_preferences(spec: PreferencesSpec, ontology: Ontology, place: Place) -
         here = place.at("contexts", context, "weights")
         for name in other.weights.keys() - weights.keys():
             raise here.at(name).error("unknown-term", f"there is no preference for {name!r}", suggest(name, weights))
-        contexts[context] = _scaled(weights | other.weights, here)
-    return Preferences(scores, _scaled(weights, place.at("terms")), float(spec.reservation), contexts)
+        contexts[context] = _weights(weights | other.weights, spec.scale_weights, here)
+    usual = _weights(weights, spec.scale_weights, place.at("terms"))
+    return Preferences(scores, usual, float(spec.reservation), contexts, float(spec.discount))
 
 
-def _scaled(weights: Mapping[str, float], place: Place) -> dict[str, float]:
+def _weights(weights: Mapping[str, float], scale: bool, place: Place) -> dict[str, float]:
     if any(isinstance(weight, _Percentage) for weight in weights.values()):
         for name in (name for name, weight in weights.items() if weight >= 1 and not isinstance(weight, _Percentage)):
             cause = f"other weights are percentages, and that of {name} is {weights[name]:g}"
             raise place.at(name).error("bad-value", cause, "Write every weight as a percentage, or none.")
     if not (total := sum(weights.values())):
         raise place.error("bad-value", "every weight is zero", "Give at least one term a weight.")
-    return {name: weight / total for name, weight in weights.items()}
+    return {name: weight / total if scale else float(weight) for name, weight in weights.items()}
 
 
 def _given(spec: TermPreferenceSpec) -> set[str]:
