@@ -39,6 +39,7 @@ CRITERIA: dict[str, Callable[[Floats], Floats]] = {
     "egalitarian": _egalitarian,
     "utilitarian": _utilitarian,
 }
+TITLES = {criterion: criterion.replace("_", "-").title() for criterion in CRITERIA}
 
 
 def acceptable(frontier: Frontier, reservations: Sequence[float]) -> Frontier:

@@ -1,5 +1,44 @@
 """`analyze`."""
 
+from pathlib import Path
+from typing import Annotated
 
-def analyze() -> None:
-    raise NotImplementedError
+import typer
+
+from fipa_negotiation.cli.output import JsonFlag, command, read_pairs
+
+
+def analyze(
+    path: Annotated[str, typer.Argument(help="A scenario, a run's folder, or a Genius or GeniusWeb folder.")],
+    profiles: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The profiles of an imported folder; by default, the first two.")
+    ] = None,
+    deal: Annotated[
+        list[str] | None, typer.Option(metavar="TERM=VALUE", help="A term of a deal to assess. Repeat it for each.")
+    ] = None,
+    epsilon: Annotated[
+        float | None, typer.Option(help="Approximate the frontier within this much utility, such as 0.01.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it to a new .png, .svg or .pdf file.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the Pareto frontier, the zone of agreement and the bargaining solutions."""
+    with command(as_json) as output:
+        from fipa_negotiation.cli.analysis_report import report
+        from fipa_negotiation.lab.analyze import analyze, committed_terms
+
+        given = read_pairs(deal or [], "--deal")
+        names = None if profiles is None else [name.strip() for name in profiles.split(",")]
+        analysis = analyze(path, profiles=names, epsilon=epsilon)
+        terms = {**committed_terms(path), **given}
+        assessment = analysis.assess(terms) if terms else None
+        if plot:
+            from fipa_negotiation.lab.frontier_plot import plot_analysis
+
+            plot_analysis(analysis, plot, assessment)
+        if as_json:
+            output.result(analysis.to_json() | {"deal": assessment and assessment.to_json()})
+        else:
+            report(analysis, assessment, output)
+            if plot:
+                output.say(f"\nPlot: {plot}")

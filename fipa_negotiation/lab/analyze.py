@@ -4,19 +4,25 @@ The frontier depends on the preferences and the request alone. The zone of agree
 it, also respect each party's reservation value and authority. Utilities are undiscounted, in the parties' order.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from fipa_negotiation.analysis.dominance import TOLERANCE, Floats
 from fipa_negotiation.analysis.frontier import Frontier
 from fipa_negotiation.analysis.solutions import CRITERIA, acceptable, solve
+from fipa_negotiation.audit.run_dir import RunDir
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.lab.outcome_space import OutcomeSpace
 from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned, spell, spell_terms
 from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.provision import saved_scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
-from fipa_negotiation.wire import Json
+from fipa_negotiation.wire import Json, parse_json
 
 _CALLS = ("contract-net", "vickrey")
 
@@ -88,11 +94,11 @@ class Analysis:
         self._preferences = [p.profile.preferences.in_context(p.profile.context) for p in scenario.parties.values()]
         self._authority = {name: _authority(scenario, name) for name in self.parties}
         self._reservations = [preferences.reservation for preferences in self._preferences]
-        whole = self._allowed = OutcomeSpace(ontology, self._preferences, pinned(request), epsilon or 0.0)
+        whole = self._whole = self._allowed = OutcomeSpace(ontology, self._preferences, pinned(request), epsilon or 0.0)
         if any(self._authority.values()):
             ranges = intersect(pinned(request), *self._authority.values())
             self._allowed = OutcomeSpace(ontology, self._preferences, ranges, epsilon or 0.0)
-        self._frontier, self._zone = whole.frontier, acceptable(self._allowed.frontier, self._reservations)
+        self._zone = acceptable(self._allowed.frontier, self._reservations)
         self._tied = {criterion: solve(self._zone, self._reservations, criterion) for criterion in CRITERIA}
         self.outcomes, self.frontier = whole.size, whole.frontier.points
         self.reservations = dict(zip(self.parties, self._reservations, strict=True))
@@ -105,7 +111,7 @@ class Analysis:
 
     def pareto_distance(self, utilities: Sequence[float]) -> float:
         """The Euclidean distance to the nearest point of the frontier."""
-        return self._frontier.distance(self._checked(utilities))
+        return self._whole.frontier.distance(self._checked(utilities))
 
     def nash_distance(self, utilities: Sequence[float]) -> float | None:
         """The distance to the nearest of the points that tie for the Nash solution; `None` if the zone is empty."""
@@ -126,6 +132,10 @@ class Analysis:
         distances = {"pareto": self.pareto_distance(utilities)} | {c: self._distance(c, utilities) for c in CRITERIA}
         better = solve(self._zone.only(self._zone.beating(utilities)), self._reservations, "utilitarian")
         return Assessment(terms, utilities, tuple(short), tuple(beyond), distances, self._first(better))
+
+    def sample(self, count: int) -> Floats:
+        """The distinct utility vectors of so many outcomes drawn at random, to show behind the frontier."""
+        return self._whole.sample(count)
 
     def to_json(self) -> Json:
         return {
@@ -166,11 +176,15 @@ class Analysis:
 
 
 def analyze(source: ScenarioSource, *, profiles: Sequence[str] | None = None, epsilon: float | None = None) -> Analysis:
-    """The frontier, the zone of agreement and the bargaining solutions of a scenario or an imported folder.
+    """The frontier, the zone of agreement and the bargaining solutions of a scenario, a run or an imported folder.
 
-    `profiles` chooses the parties of a folder. With `epsilon`, the frontier may fall short of the exact one by that
-    much utility for each party.
+    `profiles` chooses the parties of an imported folder. With `epsilon`, the frontier may fall short of the exact one
+    by that much utility for each party.
     """
+    if run := _as_run(source):
+        if profiles is not None:
+            raise InputError("bad-value", "a run has its parties already", "Name no profiles.", file=str(run.path))
+        return analyze_scenario(saved_scenario(run), epsilon=epsilon)
     return analyze_scenario(build_scenario(*read_scenario(source, profiles)), epsilon=epsilon)
 
 
@@ -188,6 +202,24 @@ def analyze_scenario(scenario: Scenario, *, epsilon: float | None = None) -> Ana
             cause = f"{name} has no preferences, so a deal has no utility for it"
             raise party.place.error("not-analyzable", cause, "Add `preferences`.")
     return Analysis(scenario, epsilon)
+
+
+def committed_terms(source: ScenarioSource) -> Mapping[str, object]:
+    """The terms of a run's deal. There are none if it made no deal, or if the source is no run."""
+    if (run := _as_run(source)) is None or not run.result_file.exists():
+        return {}
+    with Place(run.result_file).blame():
+        match parse_json(read_text(run.result_file)):
+            case {"deals": []}:
+                return {}
+            case {"deals": [{"terms": dict(terms)}]}:
+                return terms
+        raise InputError("bad-value", "this is not the result of a run with one deal", "Restore the file.")
+
+
+def _as_run(source: ScenarioSource) -> RunDir | None:
+    run = RunDir(Path(source)) if isinstance(source, str | Path) else None
+    return run if run and os.path.isfile(run.manifest_file) else None
 
 
 def _authority(scenario: Scenario, name: str) -> Ranges:

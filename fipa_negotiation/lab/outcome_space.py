@@ -15,6 +15,8 @@ from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value
 from fipa_negotiation.preferences.axis import Axis, make_axis
 from fipa_negotiation.preferences.utility import Preferences
 
+_LONG = 1000  # An ordered term with more values is thinned, where an error is allowed.
+
 
 @dataclass(frozen=True, eq=False)
 class _Table:
@@ -22,6 +24,12 @@ class _Table:
     indexes: Sequence[int]
     """Where on the axis each row lies."""
     scores: Floats
+
+    def draw(self, count: int, chance: np.random.Generator) -> Floats:
+        """The scores of values drawn from the whole axis. Between two rows they are linear."""
+        places = np.array(self.indexes, float)
+        drawn = np.floor(chance.uniform(places[0], places[-1] + 1, count))
+        return np.column_stack([np.interp(drawn, places, column) for column in self.scores.T])
 
 
 class OutcomeSpace:
@@ -49,6 +57,12 @@ class OutcomeSpace:
         peaks = np.sum([table.scores.max(axis=0) for table in self._tables.values()], axis=0)
         return [min(round(peak, 12), 1.0) for peak in peaks.tolist()]
 
+    def sample(self, count: int) -> Floats:
+        """The distinct utility vectors of so many outcomes drawn at random, and the same ones each time."""
+        chance = np.random.default_rng(0)
+        sums = np.sum([table.draw(count, chance) for table in self._tables.values()], axis=0)
+        return np.unique(np.minimum(sums.round(12), 1.0), axis=0)
+
     def terms(self, choice: Sequence[int]) -> Terms:
         tables = zip(self._tables.items(), choice, strict=True)
         return {name: table.axis.value(table.indexes[row]) for (name, table), row in tables}
@@ -63,12 +77,11 @@ class OutcomeSpace:
         return spread
 
 
-_LONG = 1000
-
-
 def _count(term: Term, allowed: Range) -> int:
-    if allowed.values is not None or not term.ordered:
-        return len(set(term.values_in(allowed))) if allowed.values is not None else term.size or 1
+    if allowed.values is not None:
+        return len(term.values_in(allowed))
+    if not term.ordered:
+        return term.size or 1  # Text stands at its default.
     indexes = term.indexes_in(allowed)
     return max(indexes.stop - indexes.start, 0)  # len() overflows on the longest grids.
 

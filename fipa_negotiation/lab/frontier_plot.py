@@ -1,0 +1,142 @@
+"""Draws an analysis. It makes its own figure and never touches pyplot, so it needs no display."""
+
+from io import BytesIO
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fipa_negotiation.analysis.dominance import Floats
+from fipa_negotiation.analysis.solutions import TITLES
+from fipa_negotiation.documents.writer import refuse_existing
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.lab.analyze import Analysis, Assessment
+
+_FORMATS = ("png", "svg", "pdf")
+_SAMPLE = 5000  # How many outcomes are drawn, and the most points of a frontier that are.
+_MOST_PANELLED = 5  # For more parties, the panels of all pairs would be too small to read.
+_INK, _FAINT, _SLATE, _BLUE, _TINT = "#1f2937", "#d5d9e0", "#8794a8", "#2f6fb3", "#e9f2fb"
+_STYLE: Any = {
+    "font.size": 10,
+    "text.color": _INK,
+    "text.parse_math": False,  # A name may hold dollar signs.
+    "axes.edgecolor": _SLATE,
+    "axes.labelcolor": _INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": _SLATE,
+    "ytick.color": _SLATE,
+    "xtick.labelcolor": _INK,
+    "ytick.labelcolor": _INK,
+    "legend.frameon": False,
+}
+# Hollow and of falling sizes, so that solutions at one point all show.
+_MARKS = {
+    "nash": ("o", 21, "#d55e00"),
+    "kalai_smorodinsky": ("s", 13, "#009e73"),
+    "egalitarian": ("D", 8, "#a23fa0"),
+    "utilitarian": ("^", 6, "#c99700"),
+}
+
+
+def plot_analysis(analysis: Analysis, file: Path, deal: Assessment | None = None) -> None:
+    """The file's suffix gives its format. An existing file is refused."""
+    if (kind := file.suffix[1:].lower()) not in _FORMATS:
+        fix = "End its name in .png, .svg or .pdf."
+        raise InputError("bad-value", "a plot cannot have this format", fix, file=str(file))
+    refuse_existing(file)
+    with rc_context(_STYLE):
+        _draw(analysis, deal).savefig(image := BytesIO(), format=kind, dpi=150, bbox_inches="tight", pad_inches=0.25)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("xb") as stream:
+        stream.write(image.getvalue())
+
+
+def _draw(analysis: Analysis, deal: Assessment | None) -> Figure:
+    count = len(analysis.parties)
+    if count == 2:
+        figure = Figure((8.8, 6.6), layout="constrained")
+        _plane(figure.subplots(), analysis, deal, 0, 1, scale=1.0)
+    elif count <= _MOST_PANELLED:
+        figure = Figure((14, 6.8), layout="constrained")
+        left, right = figure.add_gridspec(1, 2, width_ratios=(6, 5), wspace=0.06)  # type: ignore[misc]
+        panels = left.subgridspec(count - 1, count - 1)
+        for across, up in combinations(range(count), 2):
+            _plane(axes := figure.add_subplot(panels[up - 1, across]), analysis, deal, across, up, scale=1.9 / count)
+            axes.label_outer()
+        _profile(figure.add_subplot(right), analysis, deal)
+    else:
+        figure = Figure((min(5 + 0.9 * count, 30), 6), layout="constrained")
+        _profile(figure.subplots(), analysis, deal)
+    within = f", within {analysis.epsilon:g}" if analysis.epsilon else ""
+    verdict = ", and no zone of agreement" if analysis.zone.empty else ""
+    size = f"{len(analysis.frontier):,} point{'s' * (len(analysis.frontier) > 1)}"
+    title = f"{analysis.name}: {size} on the Pareto frontier{within}{verdict}"
+    figure.suptitle(title, fontsize=13, fontweight="bold")
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside right center", labelspacing=1.5, handletextpad=1)
+    return figure
+
+
+def _plane(axes: Axes, analysis: Analysis, deal: Assessment | None, across: int, up: int, scale: float) -> None:
+    """Two parties' utilities against each other."""
+
+    def dots(points: Floats, colour: str, size: float, label: str) -> None:
+        shown = points[:: len(points) // _SAMPLE + 1]
+        size *= scale**0.5 * (1.5 if len(analysis.frontier) < 60 else 1 if len(analysis.frontier) < 600 else 0.7)
+        axes.plot(shown[:, across], shown[:, up], "o", color=colour, ms=size, mew=0, label=label)
+
+    first, second = analysis.parties[across], analysis.parties[up]
+    x, y = analysis.reservations[first], analysis.reservations[second]
+    axes.fill_between([x, 1.04], y, 1.04, color=_TINT, lw=0, label="Above the\nreservation values")
+    axes.plot([x, x, 1.04], [1.04, y, y], color=_BLUE, lw=0.7, ls=(0, (4, 3)))
+    dots(analysis.sample(_SAMPLE), _FAINT, 3, "Sample of outcomes")
+    dots(analysis.frontier, _SLATE, 4, "Pareto frontier")
+    if not analysis.zone.empty:
+        dots(analysis.zone.frontier, _BLUE, 4.4, "Efficient in the\nzone of agreement")
+    for utilities, style in _marks(analysis, deal, scale):
+        axes.plot(utilities[across], utilities[up], ls="", **style)
+    prefix = "Utility of " if scale == 1 else ""
+    axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), xlabel=prefix + _short(first), ylabel=prefix + _short(second))
+    axes.set_aspect("equal")
+    if scale < 1:
+        axes.set(xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
+
+
+def _profile(axes: Axes, analysis: Analysis, deal: Assessment | None) -> None:
+    """A column for each party, and a line across them for each solution."""
+    places, zone = np.arange(len(analysis.parties)), analysis.zone.frontier
+    for points, width, colour, label in (
+        (analysis.frontier, 0.1, _FAINT, "Range of the frontier"),
+        (zone, 0.26, "#bfd8f2", "Efficient in the\nzone of agreement"),
+    ):
+        if len(points):
+            axes.bar(places, np.ptp(points, axis=0), width, points.min(axis=0), color=colour, label=label)
+    reservations = list(analysis.reservations.values())
+    axes.hlines(reservations, places - 0.22, places + 0.22, color=_BLUE, lw=1.2, ls="--", label="Reservation value")
+    for utilities, style in _marks(analysis, deal, 0.8):
+        axes.plot(places, utilities, lw=1.2, **style)
+    crowded = len(places) * max(len(_short(name)) for name in analysis.parties) > 50
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if crowded else {}
+    axes.set_xticks(places, map(_short, analysis.parties), **slant)
+    axes.set(xlim=(-0.5, len(places) - 0.5), ylim=(-0.04, 1.04), ylabel="Utility")
+
+
+def _marks(analysis: Analysis, deal: Assessment | None, scale: float) -> list[tuple[tuple[float, ...], dict[str, Any]]]:
+    marks: list[tuple[tuple[float, ...], dict[str, Any]]] = []
+    for criterion, (marker, size, colour) in _MARKS.items():
+        if solution := analysis.solutions[criterion]:
+            style = {"marker": marker, "ms": size * scale**0.5, "color": colour, "mfc": "none", "mew": 1.7}
+            marks.append((solution.utilities, style | {"label": TITLES[criterion]}))
+    if deal:
+        style = {"marker": "*", "ms": 16 * scale**0.5, "color": _INK, "mec": "white", "mew": 0.6}
+        marks.append((deal.utilities, style | {"label": "This deal"}))
+    return marks
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}"
