@@ -13,9 +13,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fipa_negotiation.analysis.dominance import TOLERANCE, Floats, Integers, cells, ranks, undominated
 from fipa_negotiation.errors import InputError
+
+Rows = NDArray[np.int32]
 
 _NOISE = 1e-12  # The width of a cell in an exact merge.
 _BATCH = 1 << 18  # How many sums are in memory at once.
@@ -27,19 +30,19 @@ class Capacity:
     points: int
     """The most that a frontier may have, at any step."""
     sums: int
-    """The most that one merge may try: the points so far times the next term's values."""
+    """The most that the merges may try in all. Each tries the points so far times the next term's values."""
 
     @classmethod
     def of(cls, parties: int) -> "Capacity":
-        return cls(200_000, 50_000_000) if parties <= 2 else cls(50_000, 5_000_000)
+        return cls(200_000, 100_000_000) if parties <= 2 else cls(50_000, 5_000_000)
 
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
     points: Floats
     """Distinct utility vectors, one a row, from the first party's worst to its best."""
-    choices: Integers
-    """For each point, a row number in each table. Of outcomes that share a point, it is the earliest."""
+    choices: Rows
+    """For each point, a row number in each table. Of outcomes that share a point below the cap, the earliest."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -51,7 +54,7 @@ class Frontier:
         """The Euclidean distance to the nearest point."""
         gaps = self._columns - np.array(utilities, float)[:, None]
         distance = float(np.einsum("ij,ij->j", gaps, gaps).min()) ** 0.5
-        return distance if distance > TOLERANCE else 0.0
+        return 0.0 if distance <= TOLERANCE else distance
 
     def beating(self, utilities: Sequence[float]) -> Integers:
         """The rows that are better for some party and worse for none."""
@@ -64,47 +67,46 @@ class Frontier:
 
 
 def too_large(cause: str) -> InputError:
-    fix = "Approximate it with --epsilon, such as 0.01 or a larger one, or give long terms a coarser `step`."
+    fix = "Approximate it with --epsilon 0.01, and raise that while it is refused. Or give long terms a coarser `step`."
     return InputError("frontier-too-large", cause, fix)
 
 
 def pareto_frontier(tables: Sequence[Floats], epsilon: float = 0.0) -> Frontier:
-    """Each table needs a row. A utility is a sum of one row from each, capped at 1."""
-    parties = tables[0].shape[1]
-    capacity, points, steps = Capacity.of(parties), np.zeros((1, parties)), []
+    """A utility is the sum of one row from each table, capped at 1. No table is empty, and no score is negative."""
+    origin = points = np.zeros((1, tables[0].shape[1]))
+    capacity, tried, steps = Capacity.of(origin.size), 0, []
     for done, table in enumerate(tables):
-        values = _merge(np.zeros((1, parties)), table, _NOISE, Capacity(len(table), len(table)))[1]
+        values = _merge(origin, table, _NOISE, len(table))[1]
+        if (tried := tried + len(points) * len(values)) > capacity.sums:
+            raise too_large(f"the frontier takes more than the limit of {capacity.sums:,} sums to find")
         width = epsilon / (len(tables) - done) if len(points) * len(values) > _FEW else 0.0
         epsilon -= width
-        points, sums = _merge(points, table[values], max(width, _NOISE), capacity)
-        steps.append((sums // len(values), values[sums % len(values)]))
-    points = np.minimum(points.round(12), 1.0)
+        points, sums = _merge(points, table[values], max(width, _NOISE), capacity.points)
+        steps.append(((sums // len(values)).astype(np.int32), values[sums % len(values)].astype(np.int32)))
+    points = points.round(12)
     rows = undominated(ranks(points), len(points))
     rows = rows[np.lexsort(points[rows].T[::-1])]
-    return Frontier(points[rows], _trace(steps, rows))
+    return Frontier(points[rows], _trace(steps, rows.astype(np.int32)))
 
 
-def _merge(points: Floats, table: Floats, width: float, capacity: Capacity) -> tuple[Floats, Integers]:
+def _merge(points: Floats, table: Floats, width: float, limit: int) -> tuple[Floats, Integers]:
     """The sums that stay, and their numbers. Sum i * len(table) + j is that of point i and value j."""
-    if len(points) * len(table) > capacity.sums:
-        cause = f"the frontier needs {len(points):,} points combined with {len(table):,} values of one term"
-        raise too_large(f"{cause}, and the limit is {capacity.sums:,} sums")
     kept, numbers = points[:0], np.empty(0, np.int64)
     batch = max(_BATCH // len(table), 1)
     for start in range(0, len(points), batch):
-        sums = (points[start : start + batch, None] + table).reshape(-1, table.shape[1])
+        sums = np.minimum(points[start : start + batch, None] + table, 1.0).reshape(-1, table.shape[1])
         kept = np.concatenate([kept, sums])
         numbers = np.concatenate([numbers, start * len(table) + np.arange(len(sums))])
-        rows = undominated(cells(kept, width), capacity.points)
-        if len(rows) > capacity.points:
-            raise too_large(f"the frontier grows past the limit of {capacity.points:,} points")
+        rows = undominated(cells(kept, width), limit)
+        if len(rows) > limit:
+            raise too_large(f"the frontier grows past the limit of {limit:,} points")
         kept, numbers = kept[rows], numbers[rows]
     return kept, numbers
 
 
-def _trace(steps: Sequence[tuple[Integers, Integers]], rows: Integers) -> Integers:
+def _trace(steps: Sequence[tuple[Rows, Rows]], rows: Rows) -> Rows:
     """Follows points back through the merges, to the value that each took in each."""
-    choices = np.empty((len(rows), len(steps)), np.int64)
+    choices = np.empty((len(rows), len(steps)), np.int32)
     for term, (parents, values) in reversed(list(enumerate(steps))):
         choices[:, term], rows = values[rows], parents[rows]
     return choices

@@ -25,13 +25,15 @@ def analyze(
     """Find the Pareto frontier, the zone of agreement and the bargaining solutions."""
     with command(as_json) as output:
         from fipa_negotiation.cli.analysis_report import report
+        from fipa_negotiation.documents.place import Place
         from fipa_negotiation.lab.analyze import analyze, committed_terms
 
         given = read_pairs(deal or [], "--deal")
         names = None if profiles is None else [name.strip() for name in profiles.split(",")]
         analysis = analyze(path, profiles=names, epsilon=epsilon)
         terms = {**committed_terms(path), **given}
-        assessment = analysis.assess(terms) if terms else None
+        with Place(steps=("--deal",)).blame():
+            assessment = analysis.assess(terms) if terms else None
         if plot:
             from fipa_negotiation.lab.frontier_plot import plot_analysis
 

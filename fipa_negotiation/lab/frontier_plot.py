@@ -1,5 +1,6 @@
 """Draws an analysis. It makes its own figure and never touches pyplot, so it needs no display."""
 
+import warnings
 from io import BytesIO
 from itertools import combinations
 from pathlib import Path
@@ -13,7 +14,7 @@ from matplotlib.figure import Figure
 from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.analysis.solutions import TITLES
 from fipa_negotiation.documents.writer import refuse_existing
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.lab.analyze import Analysis, Assessment
 
 _FORMATS = ("png", "svg", "pdf")
@@ -49,8 +50,12 @@ def plot_analysis(analysis: Analysis, file: Path, deal: Assessment | None = None
         fix = "End its name in .png, .svg or .pdf."
         raise InputError("bad-value", "a plot cannot have this format", fix, file=str(file))
     refuse_existing(file)
-    with rc_context(_STYLE):
+    with rc_context(_STYLE), warnings.catch_warnings(record=True) as noted:
+        warnings.simplefilter("always")
         _draw(analysis, deal).savefig(image := BytesIO(), format=kind, dpi=150, bbox_inches="tight", pad_inches=0.25)
+    if any("missing from" in str(warning.message) for warning in noted):
+        text = "the plot's font lacks some letters of a name. Set `font.family` in your matplotlibrc."
+        warnings.warn(text, NegotiationWarning, stacklevel=2)
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("xb") as stream:
         stream.write(image.getvalue())

@@ -44,7 +44,7 @@ class OutcomeSpace:
         self.size = math.prod(_count(term, allowed[term]) for term in terms)
         self._tables: dict[str, _Table] = {}
         if self.blocked:
-            self.frontier = Frontier(np.empty((0, len(parties))), np.empty((0, 0), np.int64))
+            self.frontier = Frontier(np.empty((0, len(parties))), np.empty((0, 0), np.int32))
             return
         # Half of the allowed error goes to thinning the long terms, and the rest to the merges.
         long = [term for term in terms if term.ordered and _count(term, allowed[term]) > _LONG]
