@@ -70,6 +70,25 @@ class Auction(Record):
 
 
 @dataclass(frozen=True, slots=True)
+class Meeting(Record):
+    """Who meets. `parties` are in the order of their turns, the chair first."""
+
+    parties: tuple[Jid, ...]
+    tokens: dict[Jid, tuple[str, ...]]
+    """The chain of every member but the chair."""
+    mediator: Jid | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cosigner(Record):
+    """Another guest's part in a deal among several parties."""
+
+    jid: Jid
+    tokens: tuple[str, ...]
+    vote: str
+
+
+@dataclass(frozen=True, slots=True)
 class Reveal(Record):
     salt: Salt
     listing: Digest
@@ -101,6 +120,7 @@ class Cfp(Content):
     agenda: Agenda
     expires: Instant
     auction: Auction | None = None
+    meeting: Meeting | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +130,8 @@ class Propose(Content):
     expires: Instant
     agenda: Agenda | None = None
     reveal: Reveal | None = None
+    follows: Digest | None = None
+    """In a meeting, here and below: the hash of the public record before this move."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +140,7 @@ class Counter(Content):
     terms: Terms
     expires: Instant
     reasons: tuple[Reason, ...] = ()
+    follows: Digest | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +149,7 @@ class Accept(Content):
     offer: Digest
     terms: Terms
     award: Award | None = None
+    follows: Digest | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +159,7 @@ class Reject(Content):
     offer: Digest | None = None
     reasons: tuple[Reason, ...] = ()
     award: Award | None = None
+    follows: Digest | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +179,43 @@ class Defer(Content):
     performative = "defer"
     until: Instant
     about: tuple[Text, ...] = ()
+    follows: Digest | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Join(Step):
+    follows: Digest
+    role: Role | None = None
+    step: Literal["join"] = "join"
+
+
+@dataclass(frozen=True, slots=True)
+class YourTurn(Step):
+    step: Literal["turn"] = "turn"
+
+
+@dataclass(frozen=True, slots=True)
+class Relay(Step):
+    """A guest's move, as it was signed. `tokens` is its chain, if that has changed."""
+
+    sender: Jid
+    move: str
+    tokens: tuple[str, ...] | None = None
+    step: Literal["relay"] = "relay"
+
+
+@dataclass(frozen=True, slots=True)
+class Pass(Step):
+    follows: Digest
+    step: Literal["pass"] = "pass"
+
+
+@dataclass(frozen=True, slots=True)
+class Resume(Step):
+    """A meeting goes on, after the sender's review or after an abort."""
+
+    follows: Digest
+    step: Literal["resume"] = "resume"
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,6 +282,7 @@ class Decided(Content):
     commit: Flag
     decision: str
     votes: tuple[str, ...] = ()
+    cosigners: tuple[Cosigner, ...] | None = None
     phase: Literal["decision"] = "decision"
 
     @property
@@ -301,6 +364,11 @@ _KINDS: dict[tuple[str, str], type[Content]] = {(kind.performative, ""): kind fo
     ("inform", "seal-receipt"): SealReceipt,
     ("inform", "list"): Listing,
     ("inform", "done"): Done,
+    ("inform", "join"): Join,
+    ("inform", "turn"): YourTurn,
+    ("inform", "relay"): Relay,
+    ("inform", "pass"): Pass,
+    ("inform", "resume"): Resume,
     ("commit", "prepare"): Prepare,
     ("commit", "vote"): Voted,
     ("commit", "decision"): Decided,

@@ -149,6 +149,8 @@ class Verifier:
             vote = load(Vote, split.unverified())
             split.verify((chain := self.identities.chains[vote.token]).key)
             for sender, receiver in (me, peer), (peer, me):
+                if sender == peer and peer not in vote.chains and len(vote.chains) > 1:
+                    continue  # A chair signs the chain of each guest, and none of its own.
                 signed = vote.chains[sender]
                 head, number = thread.moves[sender, receiver][signed.count - 1]
                 if head != signed.head or chain.agent != peer:

@@ -27,14 +27,14 @@ HEADLINES = {
 class Live:
     def __init__(self, stage: Stage, bus: str, output: Output) -> None:
         self._stage, self._scenario, self._output = stage, stage._scenario, output
-        self._width = max(len(name) for name in self._scenario.parties)
+        self._width = max(len(name) for name in self._scenario.agents)
         self._last: dict[tuple[str, str], Json] = {}
         parties = ", ".join(self._scenario.parties)
         output.say((self._scenario.name, "bold"), f": {self._scenario.protocol} between {parties}, on the {bus} bus\n")
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {self._stage.jid(name): name for name in self._scenario.parties}
+        return {self._stage.jid(name): name for name in self._scenario.agents}
 
     def _name(self, jid: str) -> str:
         return self._names.get(jid, jid)

@@ -44,9 +44,11 @@ class Certificate:
             if trust:
                 trust.check(chain, approval.time)
             votes[party] = vote, approval
-        heads = [vote.chains for vote, _ in votes.values()]
-        if len(heads) == 2 and heads[0] != heads[1]:
-            raise CheckError("bad-certificate", "the two votes sign different message histories")
+        heads = {party: vote.chains for party, (vote, _) in votes.items()}
+        signed = heads.pop(deal.initiator)
+        # Among several parties, the initiator signs each other party's chain and none of its own.
+        if signed != (next(iter(heads.values())) if len(heads) == 1 else {p: own.get(p) for p, own in heads.items()}):
+            raise CheckError("bad-certificate", "the votes sign different message histories")
         return votes
 
     def describe(self) -> Json:

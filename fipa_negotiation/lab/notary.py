@@ -1,8 +1,10 @@
 """The lab signs nothing, so a move's number in the exchange stands for its hash and for its signed form."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 
-from fipa_negotiation.acl.content import Decided, Propose, Voted
+from fipa_negotiation.acl.content import Content, Propose, Voted
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.ontology import Ontology
@@ -18,9 +20,9 @@ class _Unsigned(Certificate):
 
 
 class TrustingNotary(Notary):
-    def __init__(self, moves: Sequence[Move]) -> None:
+    def __init__(self, moves: Sequence[Move], chains: Mapping[str, Chain] = MappingProxyType({})) -> None:
         """`moves` grows as they are sent. Each has its index there, as text, for its `id` and its `jws`."""
-        self._moves = moves
+        self._moves, self._chains = moves, chains
 
     def check_vote(self, move: Move, voted: Voted, deal: Deal, prepare: Move) -> None:
         pass
@@ -31,8 +33,20 @@ class TrustingNotary(Notary):
     def certify(self, deal: Deal, *_: object) -> Certificate:
         return _Unsigned(deal, {}, {}, "")
 
-    def check_commit(self, deal: Deal, prepare: Move, own_vote: str, decided: Decided) -> Certificate:
+    def check_commit(self, deal: Deal, *_: object) -> Certificate:
         return self.certify(deal)
+
+    def read_chain(self, jid: str, tokens: tuple[str, ...]) -> Chain | None:
+        return self._chains.get(jid)
+
+    def open_move(self, jws: str, *_: object) -> Content:
+        return self._moves[int(jws)].content
+
+    def begin_record(self, *_: object) -> str:
+        return ""
+
+    def extend_record(self, *_: object) -> str:
+        return ""
 
     def open_reveal(
         self, jws: str, keys: dict[str, PublicKey], conversation: str, ontology: Ontology

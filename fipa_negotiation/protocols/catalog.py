@@ -2,7 +2,9 @@
 
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.alternating import Bargainer
+from fipa_negotiation.protocols.chair import MediatedChair, StackedChair
 from fipa_negotiation.protocols.contract_net import Contractor, Manager
+from fipa_negotiation.protocols.guest import MediatedGuest, StackedGuest
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.setup import Setup
@@ -12,6 +14,8 @@ _PAIRS: list[tuple[type[Party], type[Party]]] = [
     (Bargainer, Bargainer),
     (Manager, Contractor),
     (Auctioneer, SealedBidder),
+    (StackedChair, StackedGuest),
+    (MediatedChair, MediatedGuest),
 ]
 PROTOCOLS = {initiator.table.name: (initiator, responder) for initiator, responder in _PAIRS}
 
@@ -20,7 +24,11 @@ METHODS: dict[str, tuple[str | None, str]] = {
     "alternating-offers": ("decide", "decide"),
     "contract-net": ("award", "bid"),
     "vickrey": (None, "bid"),
+    "stacked-offers": ("decide", "decide"),
+    "mediated": ("decide", "decide"),
 }
+MEETINGS = ("stacked-offers", "mediated")  # One deal among all parties.
+BARGAINS = ("alternating-offers", *MEETINGS)
 
 
 def method_of(setup: Setup) -> str | None:

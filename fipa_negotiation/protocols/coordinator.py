@@ -4,24 +4,26 @@ The transaction id is journalled before anyone is asked, and the decision before
 commits only on a yes from every party, itself included.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from fipa_negotiation.acl.content import Ack, Decided, Prepare, Voted
+from fipa_negotiation.acl.content import Ack, Cosigner, Decided, Prepare, Voted
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.link import Commit, Link
 from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.notary import check_same_agent
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Draw, Drawn, Settle, SignDecision, Signed
-from fipa_negotiation.protocols.table import AGREED
 
 _TIMER = "commit"
 
 
 @dataclass(slots=True)
 class _Branch:
-    """One deal of the transaction."""
+    """One link's part in the transaction."""
 
     deal: Deal
     prepare: Move
@@ -29,8 +31,9 @@ class _Branch:
 
 
 class Coordinator(Commit):
-    def __init__(self, party: Party) -> None:
-        self._party = party
+    def __init__(self, party: Party, roster: Mapping[str, Chain] | None = None) -> None:
+        """With the `roster` of a meeting, all links share one deal. Otherwise each has its own."""
+        self._party, self._roster = party, roster
         self._phase: Literal["idle", "drawing", "voting", "deciding", "settling", "unwinding"] = "idle"
         self._links: list[Link] = []
         self._branches: dict[Link, _Branch] = {}
@@ -63,6 +66,8 @@ class Coordinator(Commit):
             raise CheckError("wrong-transaction", "it names another transaction than the one under way")
         if isinstance(content, Voted):
             branch = self._branches[link]
+            if self._roster is not None and content.yes:
+                check_same_agent(link.peer, move.token, self._roster)
             self._party.notary.check_vote(move, content, branch.deal, branch.prepare)
 
     def receive(self, link: Link, move: Move) -> None:
@@ -86,17 +91,17 @@ class Coordinator(Commit):
             party.aborted(None, self._failed)
             return
         self._phase, self._transaction = "voting", f"{party.setup.conversation}/{drawn.salts[0][:16]}"
+        shared = None if self._roster is None else party.make_deal(self._links[0], drawn.salts[1])
         for link, salt in zip(self._links, drawn.salts[1:], strict=True):
-            assert link.state == AGREED
-            deal = party.make_deal(link, salt)
-            self._branches[link] = _Branch(deal, party.send(link, Prepare(self._transaction, deal.digest, salt)))
+            deal = shared or party.make_deal(link, salt)
+            self._branches[link] = _Branch(deal, party.send(link, Prepare(self._transaction, deal.digest, deal.salt)))
         prepares = [branch.prepare for branch in self._branches.values()]
         deals = self._deals()
         party.ask(CastVotes(self._transaction, deals, prepares, party.review.waived_among(deals)), self._own_vote)
         party.wake(_TIMER, party.now + party.rules.reply_timeout, self._votes_overdue)
 
     def _deals(self) -> list[Deal]:
-        return [branch.deal for branch in self._branches.values()]
+        return list(dict.fromkeys(branch.deal for branch in self._branches.values()))
 
     def _own_vote(self, checked: Checked) -> None:
         self._own = checked
@@ -129,18 +134,28 @@ class Coordinator(Commit):
         party = self._party
         assert self._own is not None
         self._phase = "settling"
-        for (link, branch), own_vote in zip(self._branches.items(), self._own.votes, strict=True):
-            if signed.commit:
-                assert branch.vote and isinstance(branch.vote.content, Voted)
-                party.send(link, Decided(self._transaction, True, signed.decision, (own_vote,)))
-                their_vote = branch.vote.content.vote
-                party.keep(party.notary.certify(branch.deal, branch.vote, their_vote, own_vote, signed.decision))
-            elif not party.table.final(link.state):
-                party.send(link, Decided(self._transaction, False, signed.decision))
-        if not signed.commit:
+        if signed.commit:
+            for deal, own_vote in zip(self._deals(), self._own.votes, strict=True):
+                self._announce_commit(deal, own_vote, signed.decision)
+        else:
+            for link in self._branches:
+                if not party.table.final(link.state):
+                    party.send(link, Decided(self._transaction, False, signed.decision))
             party.note_abort(self._own.objection, self._failed)
         settle = Settle(self._transaction, signed.commit, self._deals(), signed.decision)
         party.settle(settle, lambda _: self._settled(signed.commit))
+
+    def _announce_commit(self, deal: Deal, own_vote: str, decision: str) -> None:
+        party, cast = self._party, {}
+        for link, branch in self._branches.items():
+            if branch.deal is deal:
+                assert branch.vote and isinstance(branch.vote.content, Voted)
+                cast[link] = branch.vote.token, branch.vote.content.vote
+        signers = [Cosigner(link.peer, chain.tokens if chain else (), vote) for link, (chain, vote) in cast.items()]
+        for link in cast:
+            cosigners = tuple(signer for signer in signers if signer.jid != link.peer)
+            party.send(link, Decided(self._transaction, True, decision, (own_vote,), cosigners or None))
+        party.keep(party.notary.certify(deal, cast.values(), own_vote, decision))
 
     def _settled(self, commit: bool) -> None:
         party = self._party

@@ -1,6 +1,8 @@
 """The signature checks that a party needs on what is inside a move. A driver that signs nothing replaces it."""
 
-from fipa_negotiation.acl.content import Decided, Propose, Voted
+from collections.abc import Iterable, Mapping
+
+from fipa_negotiation.acl.content import Cfp, Content, Decided, Propose, Voted, read_content
 from fipa_negotiation.acl.message import Envelope
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
@@ -8,10 +10,20 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import check_decision, check_vote
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.signing.keys import PublicKey
-from fipa_negotiation.wire import load
+from fipa_negotiation.wire import canonical_digest, dump, load
+
+Cast = tuple[Chain | None, str]  # A vote, after the chain that it was signed under.
+
+
+def check_same_agent(jid: str, chain: Chain | None, roster: Mapping[str, Chain]) -> None:
+    """Guests have checked each other's roots once, so a chain counts only where it may replace the one checked."""
+    if chain and not (jid in roster and chain.may_replace(roster[jid])):
+        raise CheckError("untrusted", f"{jid} has another principal or delegator than it was invited with")
 
 
 class Notary:
@@ -30,20 +42,51 @@ class Notary:
         if check_decision(decision, _token(prepare).approver_key, transaction).commit:
             raise CheckError("bad-decision", "the signed decision is a commit, not an abort")
 
-    def certify(self, deal: Deal, theirs: Move, their_vote: str, own_vote: str, decision: str) -> Certificate:
-        """Assemble a certificate. `theirs` is the move that pinned the other party's token."""
+    def certify(self, deal: Deal, theirs: Iterable[Cast], own_vote: str, decision: str) -> Certificate:
         own, *later = self._own.values()
         if later:
             own = self._own[Jws.split(own_vote, Typ.VOTE).unverified()["token"]]
-        chains = {own.agent: own, theirs.sender: _token(theirs)}
-        return Certificate(deal, chains, {own.agent: own_vote, theirs.sender: their_vote}, decision)
+        cast = [*((chain, vote) for chain, vote in theirs if chain), (own, own_vote)]
+        return Certificate(deal, {c.agent: c for c, _ in cast}, {c.agent: vote for c, vote in cast}, decision)
 
-    def check_commit(self, deal: Deal, prepare: Move, own_vote: str, decided: Decided) -> Certificate:
-        if len(decided.votes) != 1:
-            raise CheckError("bad-decision", "a commit must carry the coordinator's vote on this deal")
-        certificate = self.certify(deal, prepare, decided.votes[0], own_vote, decided.decision)
+    def check_commit(
+        self, deal: Deal, prepare: Move, own_vote: str, decided: Decided, roster: Mapping[str, Chain]
+    ) -> Certificate:
+        if len(decided.votes) != 1 or len(decided.cosigners or ()) != len(deal.parties) - 2:
+            raise CheckError("bad-decision", "a commit must carry the vote of every other party to this deal")
+        theirs: list[Cast] = [(_token(prepare), decided.votes[0])]
+        for cosigner in decided.cosigners or ():
+            check_same_agent(cosigner.jid, chain := self.read_chain(cosigner.jid, cosigner.tokens), roster)
+            theirs.append((chain, cosigner.vote))
+        certificate = self.certify(deal, theirs, own_vote, decided.decision)
         certificate.check()
         return certificate
+
+    def read_chain(self, jid: str, tokens: tuple[str, ...]) -> Chain | None:
+        """Verify a chain that another has passed on. Whether its root is trusted is for the driver to say."""
+        if (chain := Chain.parse(tokens)).agent != jid:
+            raise CheckError("bad-token", f"the token that is given for {jid} is another agent's")
+        return chain
+
+    def open_move(self, jws: str, author: Link, conversation: str, ontology: Ontology) -> Content:
+        """Verify a move that the chair has relayed."""
+        assert author.token is not None
+        envelope = load(Envelope, Jws.split(jws, Typ.MESSAGE).verify(author.token.key))
+        if (envelope.sender, envelope.conversation, envelope.token) != (author.peer, conversation, author.token.id):
+            raise CheckError("bad-relay", f"the relayed move is not one of {author.peer} in this meeting")
+        return read_content(envelope.performative, envelope.content, ontology)
+
+    def begin_record(self, conversation: str, call: Cfp) -> str:
+        """The first hash of a meeting's public record."""
+        assert call.meeting is not None
+        meeting = {"parties": list(call.meeting.parties), "mediator": call.meeting.mediator}
+        agenda = {"request": spell_terms(call.agenda.request), "rounds": call.agenda.rounds}
+        return canonical_digest({"conversation": conversation} | meeting | agenda)
+
+    def extend_record(self, sender: str, move: Content) -> str:
+        written = dump(move)
+        said = {key: written.get(key) or None for key in ("follows", "terms", "reasons", "expires", "until")}
+        return canonical_digest({"sender": sender, "act": move.act} | said)
 
     def open_reveal(
         self, jws: str, keys: dict[str, PublicKey], conversation: str, ontology: Ontology

@@ -10,7 +10,9 @@ from decimal import Decimal
 from typing import ClassVar, Literal
 
 from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
+from fipa_negotiation.commitment.evidence import Head
 from fipa_negotiation.ontology.values import Ranges, Reason, Terms
 from fipa_negotiation.preferences.history import Bid, Step
 from fipa_negotiation.protocols.move import Move
@@ -138,6 +140,14 @@ class CheckBudget(Question):
 
 
 @dataclass(frozen=True, slots=True)
+class CheckTrust(Question):
+    """Would we deal with these agents, whom we have not met ourselves?"""
+
+    answer = Checked
+    chains: Sequence[Chain]
+
+
+@dataclass(frozen=True, slots=True)
 class Vet(Question):
     """Ask compliance, and with `budget` the approver, about deals that are not agreed yet. Nothing is held."""
 
@@ -156,8 +166,14 @@ class CastVotes(Question):
     transaction: str
     deals: Sequence[Deal]
     prepares: Sequence[Move]
-    """The prepare for each deal, whose `chains` its vote signs."""
+    """All that were sent or received in this transaction."""
     waived: Sequence[str] = ()
+
+    def chains(self, deal: Deal) -> dict[str, Head]:
+        """What the vote on a deal signs. A chair has a chain of its own for each guest, and signs only theirs."""
+        prepares = [prepare for prepare in self.prepares if prepare.receiver in deal.parties]
+        heads = {jid: head for prepare in prepares for jid, head in (prepare.chains or {}).items()}
+        return {jid: head for jid, head in heads.items() if len(prepares) == 1 or jid != deal.initiator}
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,13 @@ review item; only the coordinator's signed decision settles the matter. The prin
 side before that, at its own risk.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from fipa_negotiation.acl.content import Ack, Decided, Prepare, Status, Voted
 from fipa_negotiation.authority.token import Chain
+from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.link import Commit, Link
@@ -39,11 +42,14 @@ class _Attempt:
     held: bool = False
     """We sent no yes, but our approver does not take our word for that."""
     override: bool | None = None
+    proof: Certificate | None = None
+    """What the last sound commit decision came with."""
 
 
 class Voter(Commit):
-    def __init__(self, party: Party) -> None:
-        self._party = party
+    def __init__(self, party: Party, roster: Mapping[str, Chain] = MappingProxyType({})) -> None:
+        """`roster` has the chains of the other guests, where a deal is among several parties."""
+        self._party, self._roster = party, roster
         self._attempts: dict[str, _Attempt] = {}
         self._open: _Attempt | None = None
         self._overruled = 0
@@ -82,7 +88,7 @@ class Voter(Commit):
         assert self._open and isinstance(content, Decided | Status)
         self._open.decision = content.decision
         if isinstance(content, Decided) and content.commit:
-            self._take_commit(self._open, content)
+            self._take_commit(self._open)
         self._settle()
 
     def interrupt(self, link: Link | None) -> None:
@@ -151,7 +157,7 @@ class Voter(Commit):
         self._note_review(attempt, "conflicting-decisions", cause)
         if content.commit:
             attempt.decision = content.decision
-            self._take_commit(attempt, content)
+            self._take_commit(attempt)
             if not attempt.settling or attempt is not self._open:
                 self._overrule(attempt)
 
@@ -162,6 +168,8 @@ class Voter(Commit):
         transaction = prepare.transaction
         if transaction in self._attempts or not transaction.startswith(f"{self._party.setup.conversation}/"):
             raise CheckError("wrong-transaction", "the id is used or foreign", "Draw a fresh id for each attempt.")
+        if link.agreed is None:
+            raise CheckError("illegal-move", "we have agreed to nothing that could be prepared")
         if prepare.deal != self._party.make_deal(link, prepare.salt).digest:
             raise CheckError("terms-changed", "the deal's hash is not that of the agreed terms")
 
@@ -170,17 +178,17 @@ class Voter(Commit):
         if isinstance(content, Decided) and content.commit:
             if not attempt.sent_yes or attempt.own is None:
                 raise CheckError("bad-decision", "it commits a deal that we did not vote for")
-            notary.check_commit(attempt.deal, attempt.prepare, attempt.own.votes[0], content)
-        elif isinstance(content, Decided) and content.votes:
+            own_vote = attempt.own.votes[0]
+            attempt.proof = notary.check_commit(attempt.deal, attempt.prepare, own_vote, content, self._roster)
+        elif isinstance(content, Decided) and (content.votes or content.cosigners):
             raise CheckError("bad-decision", "an abort carries no votes")
         else:
             notary.check_abort(attempt.prepare, attempt.transaction, content.decision or "")
 
-    def _take_commit(self, attempt: _Attempt, decided: Decided) -> None:
-        assert attempt.own is not None
+    def _take_commit(self, attempt: _Attempt) -> None:
+        assert attempt.proof is not None
         attempt.commit = True
-        votes = decided.votes[0], attempt.own.votes[0]
-        self._party.keep(self._party.notary.certify(attempt.deal, attempt.prepare, *votes, decided.decision))
+        self._party.keep(attempt.proof)
 
     def _vote(self, checked: Checked) -> None:
         party, attempt = self._party, self._open

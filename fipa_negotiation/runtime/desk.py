@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
-from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.commitment.approver import total
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Vote
@@ -24,6 +24,7 @@ from fipa_negotiation.protocols.questions import (
     CastVotes,
     CheckBudget,
     Checked,
+    CheckTrust,
     Objection,
     Question,
     Settle,
@@ -51,6 +52,7 @@ _FIRST_RETRY, _LONGEST_RETRY = 0.25, 60.0
 class Desk:
     def __init__(self, config: AgentConfig) -> None:
         self._jid, self._key = config.jid, config.key
+        self._trust, self._clock, self._encrypted_only = config.trust, config.world.clock, config.require_encryption
         self._timeout = max(profile.plugin_timeout for profile in config.profiles)
         self.rules, self._participants = make_all(config.compliance), make_all(config.participants)
         self._approver = config.approver.connect(config.key, config.trust, config.world.clock)
@@ -63,6 +65,8 @@ class Desk:
             case CheckBudget(amount):
                 objection = await self._ask(self._approver.check_room(mandate, case.conversation.ontology, amount))
                 return Checked(objection=objection and Objection(objection.code, objection.cause, review=True))
+            case CheckTrust(chains):
+                return Checked(objection=self._distrust(chains))
             case Vet():
                 return Checked(objection=await self._vet(case, question))
             case CastVotes():
@@ -115,6 +119,16 @@ class Desk:
         self.approver_error = None
         return None
 
+    def _distrust(self, chains: Sequence[Chain]) -> Objection | None:
+        for chain in chains:
+            try:
+                self._trust.check(chain, self._clock())
+            except CheckError as error:
+                return Objection(error.code, printable(f"{chain.agent}: {error.cause}"))
+            if self._encrypted_only and chain.encryption_key is None:  # Our moves would be relayed to it in the clear.
+                return Objection("encryption-required", f"the token of {chain.agent} names no encryption key")
+        return None
+
     async def _vet(self, case: Case, question: Vet) -> Objection | None:
         objection = await self._comply(_own(case, question.deals), question.waived)
         if objection is None and question.budget and case.mandate.budgets:
@@ -138,8 +152,8 @@ class Desk:
             objection = await self._comply(deals, question.waived) or await self._ask(approve())
         objection = objection or await self._prepare(Transaction(question.transaction, self._jid, deals))
         votes = []
-        for index, (deal, prepare) in enumerate(zip(question.deals, question.prepares, strict=True)):
-            approval, chains = None if objection else approvals[index], dict(prepare.chains or {})
+        for index, deal in enumerate(question.deals):
+            approval, chains = None if objection else approvals[index], question.chains(deal)
             vote = Vote(
                 VERSION, question.transaction, deal.digest, self._jid, chain.id, not objection, chains, approval
             )

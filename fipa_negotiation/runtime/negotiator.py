@@ -39,6 +39,7 @@ class Negotiator:
         protocol: str = "alternating-offers",
         request: Mapping[str, object] | None = None,
         reserve: object = None,
+        mediator: str | None = None,
         context: str | None = None,
         ontology: str | None = None,
         role: str | None = None,
@@ -46,8 +47,9 @@ class Negotiator:
     ) -> Result:
         """Open a conversation, and return its result. Cancelling the call withdraws from it, if it still can.
 
-        `request` fixes terms, `reserve` is the highest price in a call for proposals, and `context`
-        chooses other weights. `ontology` and `role` choose among the agent's profiles.
+        `request` fixes terms, `reserve` is the highest price in a call for proposals, `mediator` is the
+        JID of a meeting's mediator, and `context` chooses other weights.
+        `ontology` and `role` choose among the agent's profiles.
         """
         listed = list(counterparties) if isinstance(counterparties, Iterable) else counterparties
         instruction = Instruction(
@@ -55,6 +57,7 @@ class Negotiator:
             protocol=protocol,
             request=request,
             reserve=reserve,
+            mediator=mediator,
             context=context,
             ontology=ontology,
             role=role,

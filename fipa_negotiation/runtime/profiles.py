@@ -11,7 +11,7 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
 from fipa_negotiation.ontology.translation import Translation
 from fipa_negotiation.ontology.values import Terms, read_decimal
-from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.protocols.catalog import MEETINGS, METHODS, method_of
 from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.runtime import request as requests
@@ -28,6 +28,7 @@ class Instruction:
     protocol: str = "alternating-offers"
     request: Mapping[str, object] | None = None
     reserve: object = None
+    mediator: str | None = None
     context: str | None = None
     ontology: str | None = None
     role: str | None = None
@@ -39,6 +40,7 @@ class Instruction:
         jids = [self.counterparties] if isinstance(self.counterparties, str) else self.counterparties
         request = {name: _plain(value) for name, value in (self.request or {}).items()}
         spelt = {"counterparties": [jid.lower() for jid in jids], "request": request, "reserve": _plain(self.reserve)}
+        spelt["mediator"] = str(self.mediator).lower()
         return canonical_digest(vars(self) | spelt)
 
 
@@ -54,6 +56,7 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
     place = Place()
     protocol = requests.read_protocol(instruction.protocol, place.at("protocol"))
     peers = requests.read_counterparties(instruction.counterparties, config.jid, protocol, place.at("counterparties"))
+    mediator = requests.read_mediator(instruction.mediator, (config.jid, *peers), protocol, place.at("mediator"))
     profile = _for_instruction(config, instruction, peers)
     translation, context = translation_at(profile.mapping, now), instruction.context or profile.context
     with place.at("context").blame():
@@ -80,8 +83,9 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
     for name in limits.stranded(request):
         cause = f"{name} has no default, and this agent's token does not let it choose one"
         raise place.at("request").error("beyond-authority", cause, f"Add {name} to the request.")
-    setup = _setup(config, profile, translation, conversation, protocol, now, initiator=True)
-    setup = replace(setup, counterparties=peers, request=request, reserve=reserve, context=context, walk_away=walk_away)
+    setup = _setup(config, profile, translation, conversation, protocol, METHODS[protocol][0], now, initiator=True)
+    setup = replace(setup, counterparties=(*peers, mediator) if mediator else peers, mediator=mediator)
+    setup = replace(setup, request=request, reserve=reserve, context=context, walk_away=walk_away)
     return _case(config, profile, translation, setup, now)
 
 
@@ -99,18 +103,21 @@ def answer_case(config: AgentConfig, opening: Envelope, now: float) -> Case:
         request = candidates[0].agreed.decode(agenda.get("request", {}))
     except InputError as error:
         raise CheckError("malformed", f"'agenda.request': {error.cause}", error.fix) from None
-    method = METHODS[opening.protocol or ""][1]
+    protocol, meeting = opening.protocol or "", opening.content.get("meeting")
+    mediator = meeting.get("mediator") if isinstance(meeting, dict) and protocol in MEETINGS else None
+    mediator = mediator if isinstance(mediator, str) else None
+    method = "mediate" if mediator == config.jid else METHODS[protocol][1]
     for profile in sorted(candidates, key=lambda p: (p.role == agenda.get("role"), method not in p.strategies)):
         if _fits(profile, request, translation := translation_at(profile.mapping, now)):
-            setup = _setup(config, profile, translation, opening.conversation or "", opening.protocol or "", now)
-            return _case(config, profile, translation, setup, now)
+            setup = _setup(config, profile, translation, opening.conversation or "", protocol, method, now)
+            return _case(config, profile, translation, replace(setup, mediator=mediator), now)
     raise CheckError("not-offered", f"{config.jid} does not deal in what is requested")
 
 
 def profile_for(config: AgentConfig, conversation: Conversation, translation: Translation | None) -> Profile | None:
     """For a conversation that was opened before a restart."""
     own, setup = translation.own if translation else conversation.ontology, conversation.setup
-    method = METHODS[setup.protocol][not setup.counterparties]
+    method = method_of(setup)
     fitting = (
         profile
         for profile in config.profiles
@@ -176,13 +183,15 @@ def _setup(
     translation: Translation | None,
     conversation: str,
     protocol: str,
+    method: str | None,
     now: float,
     initiator: bool = False,
 ) -> Setup:
-    mandate, method = config.mandate, METHODS[protocol][not initiator]
+    mandate = config.mandate
     if method and method not in profile.strategies:
+        task = "to mediate" if method == "mediate" else f"for {protocol}"
         fix = "Give it `preferences`, or a strategy with a `decide` method."
-        raise CheckError("unsupported-protocol", f"{config.jid} has no strategy for {protocol}", fix * initiator)
+        raise CheckError("unsupported-protocol", f"{config.jid} has no strategy {task}", fix * initiator)
     return Setup(
         conversation=conversation,
         protocol=protocol,

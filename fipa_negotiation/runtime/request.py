@@ -12,7 +12,8 @@ from fipa_negotiation.ontology.spec import read_terms
 from fipa_negotiation.ontology.values import Range, Terms, pinned
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.utility import Preferences
-from fipa_negotiation.protocols.catalog import PROTOCOLS
+from fipa_negotiation.protocols.catalog import BARGAINS, MEETINGS, PROTOCOLS
+from fipa_negotiation.protocols.member import MAX_PARTIES
 from fipa_negotiation.wire import JID_PATTERN
 
 
@@ -29,9 +30,27 @@ def read_counterparties(raw: object, me: str, protocol: str, place: Place) -> tu
     if not jids or len(set(jids)) < len(jids) or me in jids:
         raise place.error("bad-value", "they are missing, repeat, or include this agent", "List each other agent once.")
     if protocol == "alternating-offers" and len(jids) > 1:
-        fix = "Negotiate with each in turn, or use contract-net."
+        fix = "Use stacked-offers for one deal among all, or contract-net to choose among them."
         raise place.error("bad-value", "alternating-offers is between two parties", fix)
+    if protocol in MEETINGS and len(jids) >= MAX_PARTIES:
+        raise place.error("bad-value", f"a meeting has at most {MAX_PARTIES} parties", "Invite fewer.")
     return jids
+
+
+def read_mediator(raw: object, parties: Iterable[str], protocol: str, place: Place) -> str | None:
+    if raw is None:
+        if protocol == "mediated":
+            raise place.error("missing-key", "under mediated only a mediator proposes", "Give its JID.")
+        return None
+    check_mediated(protocol, place)
+    if (jid := read_jid(raw, place)) in parties:
+        raise place.error("bad-value", "a party cannot mediate", "Name an agent that has no stake in the deal.")
+    return jid
+
+
+def check_mediated(protocol: str, place: Place) -> None:
+    if protocol not in MEETINGS:
+        raise place.error("bad-value", f"{protocol} has no mediator", f"Remove it, or use {' or '.join(MEETINGS)}.")
 
 
 def read_protocol(name: str, place: Place) -> str:
@@ -54,7 +73,7 @@ def read_request(raw: Mapping[str, object], protocol: str, limits: Limits, place
             fix = "Give the ontology one money term, or a `value`, and leave that term out of the request."
             raise place.error("bad-value", "a Vickrey RFQ needs a price for bidders to name", fix)
         unfixed = [name for name in unfixed if name != ontology.price.name]
-    elif protocol == "alternating-offers":
+    elif protocol in BARGAINS:
         unfixed = [name for name in unfixed if ontology.terms[name].type == "text"]
     else:
         unfixed = []
@@ -76,7 +95,7 @@ def with_fixed_defaults(request: Terms, ontology: Ontology) -> Terms:
 def read_reserve(raw: object, protocol: str, limits: Limits, place: Place) -> Terms | None:
     if raw is None:
         return None
-    if protocol == "alternating-offers" or (price := limits.ontology.price) is None:
+    if protocol in BARGAINS or (price := limits.ontology.price) is None:
         cause = "a reserve needs contract-net or vickrey, and an ontology with a price"
         raise place.error("bad-value", cause, "Remove it, and bound the term in `authority` instead.")
     with place.blame():

@@ -18,6 +18,7 @@ from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, read_terms
 from fipa_negotiation.ontology.values import Terms, spell_terms
+from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.runtime.cards import Kind, item_id
 from fipa_negotiation.runtime.register import NOTICES
 from fipa_negotiation.signing.jws import Typ, sign
@@ -97,7 +98,7 @@ def own_request(protocol: str, side: str, request: Terms, amended: Terms, ontolo
     if side != "initiator":
         return {}
     price = ontology.price.name if ontology.price else None
-    joining = {} if protocol == "alternating-offers" else {n: v for n, v in amended.items() if n != price}
+    joining = {} if protocol in BARGAINS else {n: v for n, v in amended.items() if n != price}
     return {**request, **joining}
 
 

@@ -14,6 +14,7 @@ from fipa_negotiation.commitment.approver import Approver, accounts, lineage
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.protocols.catalog import MEETINGS
 from fipa_negotiation.runtime import approver_wire as wire
 from fipa_negotiation.scenario.approver_config import ApproverConfig
 from fipa_negotiation.scenario.approver_revocations import RevocationWatch
@@ -114,8 +115,10 @@ class Office:
         except InputError as error:
             raise CheckError("malformed", error.cause) from None
         # Whoever stands first has its `request` covered, and only the initiator's may be.
-        if any(len(deal.parties) != 2 or deal.initiator != initiator for deal in deals):
-            raise CheckError("beyond-authority", "a deal is between the transaction's initiator and one other party")
+        if any(len(deal.parties) < 2 or deal.initiator != initiator for deal in deals):
+            raise CheckError("beyond-authority", "a deal is between the transaction's initiator and another party")
+        if any(len(deal.parties) > 2 and deal.protocol not in MEETINGS for deal in deals):
+            raise CheckError("beyond-authority", "only a meeting makes a deal among more than two parties")
         if len({tuple(deal.parties) for deal in deals}) < len(deals):
             raise CheckError("beyond-authority", "a transaction holds one deal with each counterparty")
         if len(deals) > 1 and any(deal.protocol != "contract-net" for deal in deals):

@@ -9,12 +9,13 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, Value
-from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.protocols.catalog import MEETINGS, METHODS
+from fipa_negotiation.protocols.member import MAX_PARTIES
 from fipa_negotiation.runtime import request as requests
 from fipa_negotiation.runtime.config import Profile
 from fipa_negotiation.scenario.profile import Systems, build_profile, build_systems, find_ontology
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
-from fipa_negotiation.scenario.spec import PartySpec, ScenarioSpec
+from fipa_negotiation.scenario.spec import MediatorSpec, PartySpec, PluginSpec, ScenarioSpec
 from fipa_negotiation.signing.keys import PublicKey
 
 
@@ -89,21 +90,47 @@ def build_scenario(data: object, place: Place) -> Scenario:
     for member in parties.values():
         _check_party(member, member is initiator, spec.protocol, ontology, request)
     name = spec.name or (place.file.stem if place.file else "scenario")
-    price = next(iter(reserve.values())) if reserve else None
+    price, seed = next(iter(reserve.values())) if reserve else None, spec.seed or 0
+    mediator = _mediator(spec, ontology, place.at("mediator"))
     return Scenario(
-        name, spec.protocol, spec.seed or 0, parties, initiator.spec.name, request, price, ontology, data, place
+        name, spec.protocol, seed, parties, initiator.spec.name, request, price, ontology, data, place, mediator
     )
 
 
+def _mediator(spec: ScenarioSpec, ontology: Ontology, place: Place) -> Party | None:
+    if (given := spec.mediator or (MediatorSpec() if spec.protocol == "mediated" else None)) is None:
+        return None
+    requests.check_mediated(spec.protocol, place)
+    if any(party.name == given.name for party in spec.parties):
+        raise place.at("name").error("bad-value", f"a party is called {given.name!r} too", "Rename one.")
+    params = {} if given.stalled_rounds is None else {"stalled_rounds": given.stalled_rounds}
+    if given.strategy and params:
+        cause = "this is for the built-in mediator"
+        raise place.at("stalled_rounds").error("bad-value", cause, "Move it to the strategy's `params`.")
+    strategy = given.strategy or PluginSpec(use="mediator", params=params)
+    seat = PartySpec(name=given.name, jid=given.jid, password_env=given.password_env)
+    seat = seat.model_copy(update={"strategy": strategy})
+    profile = build_profile(given.name, seat, spec, spec.deadline, ontology, place)
+    if "mediate" not in profile.strategies:
+        raise place.at("strategy").error("bad-plugin", "this cannot mediate", "Give it a `mediate` method.")
+    if seat.jid is not None:
+        requests.read_jid(seat.jid, place.at("jid"))
+    return Party(seat, place, profile, build_systems(seat, [ontology], place), spec.encryption)
+
+
 def _find_initiator(spec: ScenarioSpec, parties: list[Party], place: Place) -> Party:
-    """The first party opens a bargain. The buyer sends a call."""
+    """The first party opens a bargain, or chairs a meeting. The buyer sends a call."""
     initiator = parties[0]
+    if spec.protocol in MEETINGS:
+        if len(parties) > MAX_PARTIES:
+            raise place.at("parties").error("bad-value", f"a meeting has at most {MAX_PARTIES} parties", "List fewer.")
+        return initiator
     if spec.protocol != "alternating-offers":
         initiator = next((party for party in parties if party.spec.role == "buyer"), initiator)
         if initiator.spec.role == "seller":
             raise initiator.place.at("role").error("bad-value", "no party is the buyer", "Give one `role: buyer`.")
     elif len(parties) > 2:
-        fix = "Keep two, or use contract-net for several sellers."
+        fix = "Use stacked-offers for one deal among all, or contract-net for several sellers."
         raise place.at("parties").error("bad-value", "alternating-offers is between two parties", fix)
     for party in parties:
         if party is not initiator and party.spec.role and party.spec.role == initiator.spec.role:

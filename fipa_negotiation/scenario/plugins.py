@@ -22,6 +22,7 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.preferences.bidding import BestScore
 from fipa_negotiation.preferences.callback import Callback
 from fipa_negotiation.preferences.catalog import BARGAINERS
+from fipa_negotiation.preferences.mediator import Mediator
 from fipa_negotiation.preferences.price_list import PriceList
 from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices
 from fipa_negotiation.runtime.config import Plugin
@@ -30,7 +31,13 @@ from fipa_negotiation.scenario.spec import PluginSpec
 from fipa_negotiation.wire import digest
 
 BUILT_IN: dict[str, dict[str, type]] = {
-    "strategies": {**BARGAINERS, "best-score": BestScore, "price-list": PriceList, "http": Callback},
+    "strategies": {
+        **BARGAINERS,
+        "best-score": BestScore,
+        "mediator": Mediator,
+        "price-list": PriceList,
+        "http": Callback,
+    },
     "participants": {"ledger": Ledger, "http": HttpParticipant},
     "compliance": {},
 }

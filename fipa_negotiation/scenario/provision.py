@@ -57,7 +57,7 @@ def release(run: RunDir) -> None:
 def provision(scenario: Scenario, bus: Bus, seed: int, run: RunDir) -> dict[str, AgentConfig]:
     seats: dict[str, Seat] = {}
     logins, roots = {}, []
-    for number, (name, party) in enumerate(scenario.parties.items(), 1):
+    for number, (name, party) in enumerate(scenario.agents.items(), 1):
         local = slug(name, f"party-{number}")
         while any(seat.folder == local for seat in seats.values()):
             local = f"{local}-{number}"
@@ -81,7 +81,7 @@ def provision(scenario: Scenario, bus: Bus, seed: int, run: RunDir) -> dict[str,
     )
     writer.create(run.manifest_file, writer.pretty(dump(manifest)))
     return {
-        name: _config(party, seats[name], logins[name], seed, roots, run) for name, party in scenario.parties.items()
+        name: _config(party, seats[name], logins[name], seed, roots, run) for name, party in scenario.agents.items()
     }
 
 
@@ -97,7 +97,7 @@ def reopen(scenario: Scenario, bus: Bus, run: RunDir) -> dict[str, AgentConfig]:
     manifest, roots = run.read_manifest(), list(files.read_trust(run.trust_file).roots.values())
     return {
         name: _config(party, seat, bus.account(party, seat.folder)[1], manifest.seed, roots, run)
-        for name, party in scenario.parties.items()
+        for name, party in scenario.agents.items()
         for seat in run.select(name).values()
     }
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from fipa_negotiation.errors import NegotiationError
+from fipa_negotiation.protocols.catalog import MEETINGS
 from fipa_negotiation.protocols.table import START
 from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.blocking import run_blocking
@@ -71,7 +72,7 @@ async def play_on(stage: Stage, party: str, ruling: Ruling, watcher: Watcher | N
 class _Run:
     def __init__(self, stage: Stage, watcher: Watcher | None) -> None:
         self._stage, self._scenario, self._watcher = stage, stage._scenario, watcher
-        self._agents = {name: stage._any_agent(name) for name in self._scenario.parties}
+        self._agents = {name: stage._any_agent(name) for name in self._scenario.agents}
         self._incidents: list[Incident] = []
         self._messages = 0
         self.refusal: NegotiationError | None = None
@@ -129,7 +130,7 @@ class _Run:
 
     async def _do_work(self, name: str) -> None:
         """In a scenario the work takes no time, so a contract net's winner reports at once."""
-        agent, report = self._agents[name], self._scenario.parties[name].spec.report
+        agent, report = self._agents[name], self._scenario.agents[name].spec.report
         while self._scenario.protocol == "contract-net" and name != self._scenario.initiator and report != "never":
             if (result := await agent.next_result()).outcome == "committed":
                 agent.report_work(result.conversation, done=report == "done")
@@ -137,9 +138,9 @@ class _Run:
     async def _settle(self) -> None:
         """Wait until every party has seen the end, but not for a review, or for work that is never reported."""
         began = time.monotonic()
-        patience = max(party.profile.rules.reply_timeout for party in self._scenario.parties.values())
+        patience = max(party.profile.rules.reply_timeout for party in self._scenario.agents.values())
         actors = [agent._hosted().running() for agent in self._agents.values()]
-        silent = {self._stage.jid(name) for name, p in self._scenario.parties.items() if p.spec.report == "never"}
+        silent = {self._stage.jid(name) for name, p in self._scenario.agents.items() if p.spec.report == "never"}
         while True:
             parties = [clerk.conversation.party for actor in actors for clerk in actor.node.clerks.values()]
             busy = any(party.commit.busy for party in parties)
@@ -147,6 +148,7 @@ class _Run:
                 not (party.table.final(link.state) or link.state.endswith("deferred") or link.state == START)
                 and not (link.state == "working" and silent & {link.peer, party.setup.me})
                 for party in parties
+                if not (party.setup.protocol in MEETINGS and party.result and party.result.outcome == "deferred")
                 for link in party.links.values()
             )
             done = not expected and all(actor.quiet for actor in actors)

@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, WithJsonSchema
 from fipa_negotiation.acl.content import MAX_ROUNDS, MAX_SECONDS, Disclosure, Role
 from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
-from fipa_negotiation.errors import brief
+from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
+from fipa_negotiation.ontology.values import read_boolean
 from fipa_negotiation.preferences.spec import PreferencesSpec
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.wire import Text
@@ -95,6 +96,30 @@ class PartySpec(ProfileSpec, SystemsSpec, GrantSpec):
     encryption: Encryption | None = None
 
 
+class MediatorSpec(FileModel):
+    name: Name = "mediator"
+    stalled_rounds: Rounds | None = None
+    """Under stacked-offers, the built-in mediator steps in after so many rounds without movement. By default, 3."""
+    strategy: PluginRef | None = None
+    """A mediator of your own."""
+    jid: str | None = None
+    """Its account on a server of yours."""
+    password_env: str | None = None
+
+
+def _switch(value: object) -> object:
+    if isinstance(value, dict) or value is None:
+        return value
+    try:
+        return {} if read_boolean(value) else None
+    except InputError:
+        fix = "Write true, false, or its keys, like {stalled_rounds: 3}."
+        raise problem("bad-value", f"{brief(value)} does not describe a mediator", fix) from None
+
+
+Mediation = Annotated[MediatorSpec | None, BeforeValidator(_switch, json_schema_input_type=MediatorSpec | bool | None)]
+
+
 class FileSpec(FileModel):
     schema_: str | None = Field(None, alias="$schema")
     format: Annotated[int, Field(ge=1, le=1)] = 1
@@ -113,6 +138,8 @@ class ScenarioSpec(RulesSpec, FileSpec):
     protocol: Annotated[str, keyword(*PROTOCOLS), WithJsonSchema({"enum": list(PROTOCOLS)})]
     request: dict[str, Raw] | None = None
     """Terms that the initiator fixes."""
+    mediator: Mediation = None
+    """An agent with no stake that puts texts to the vote. `mediated` always has one."""
     parties: Annotated[list[PartySpec], Field(min_length=2)]
 
     @classmethod

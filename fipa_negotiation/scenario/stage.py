@@ -113,6 +113,7 @@ class Stage:
             "protocol": scenario.protocol,
             "request": dict(scenario.request),
             "reserve": scenario.reserve,
+            "mediator": self.jid(scenario.mediator.spec.name) if scenario.mediator else None,
         }
 
     def agent(self, party: str) -> "NegotiatingAgent":
