@@ -5,6 +5,7 @@ it, also respect each party's reservation value and authority. Utilities are und
 """
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from fipa_negotiation.analysis.solutions import CRITERIA, acceptable, solve
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
-from fipa_negotiation.errors import InputError, brief
+from fipa_negotiation.errors import InputError, NegotiationWarning, brief
 from fipa_negotiation.lab.outcome_space import OutcomeSpace
 from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned, spell, spell_terms
 from fipa_negotiation.scenario.load import Scenario, build_scenario
@@ -167,8 +168,8 @@ class Analysis:
         terms = self._ontology.with_defaults({**self._request, **self._ontology.parse(deal)})
         for name, value in self._request.items():
             if terms[name] != value:
-                cause = f"the request fixes {name} at {spell(value)}"
-                raise InputError("bad-value", cause, "Leave that term out, or change the request.")
+                text = f"the request fixes {name} at {spell(value)}, so this deal is not among the analyzed outcomes."
+                warnings.warn(text, NegotiationWarning, stacklevel=3)
         if missing := [name for name in self._ontology.missing(terms) if self._ontology.terms[name].type != "text"]:
             fix = "Give each term that is not requested and has no default."
             raise InputError("missing-key", f"the deal lacks {', '.join(missing)}", fix)

@@ -140,7 +140,7 @@ def test_each_criterion_chooses_its_own_point():
 
 def test_ties_go_to_the_higher_smallest_gain_and_then_the_earliest_value():
     tied = solve(one_term([0.9, 0.1], [0.2, 0.45], [0.45, 0.2]), [0, 0], "nash")
-    assert tied.choices[:, 0].tolist() == [1, 0, 2]
+    assert tied.choices[:, 0].tolist() == [1, 2, 0]
 
 
 def test_a_party_that_cannot_gain_leaves_the_choice_to_the_others():

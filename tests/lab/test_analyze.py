@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.lab.analyze import analyze, analyze_scenario
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
@@ -95,8 +95,8 @@ def test_a_request_fixes_its_terms():
     analysis = analyze(bargain(request={"price": 60}))
     assert (analysis.outcomes, analysis.frontier.tolist()) == (91, [[0.9, 0.1]])
     assert analysis.best == {"buyer": 0.9, "seller": 0.1}
-    with pytest.raises(InputError, match=r"the request fixes price at 60\.00"):
-        analysis.assess({"price": 61})
+    with pytest.warns(NegotiationWarning, match=r"the request fixes price at 60\.00"):
+        assert analysis.assess({"price": 61}).utilities == (0.89, 0.11)
 
 
 def test_utilities_are_in_each_party_s_context_and_undiscounted():
