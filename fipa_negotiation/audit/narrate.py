@@ -28,6 +28,12 @@ def narrate_content(payload: Json, name: Namer, previous: Json | None = None) ->
             parts.append(show_terms(content["agenda"]["request"]))
             if reserve := content.get("auction", {}).get("reserve"):
                 parts.append(f"reserve {show_terms(reserve)}")
+            if meeting := content.get("meeting"):
+                parts.append(f"meeting of {', '.join(map(name, meeting['parties']))}")
+                parts.append(meeting.get("mediator") and f"mediated by {name(meeting['mediator'])}")
+        case "inform", "relay":
+            relayed = read_payload(content["move"])
+            parts.append(f"{name(content['sender'])} said {relayed['performative']}: {narrate_content(relayed, name)}")
         case (("propose" | "counter"), _):
             moved = {term: v for term, v in content["terms"].items() if (previous or {}).get(term) != v}
             parts.append(show_terms(moved) or "the same terms")

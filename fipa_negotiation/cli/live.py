@@ -9,12 +9,14 @@ from functools import cached_property
 from fipa_negotiation.audit.narrate import narrate_content, read_payload, show_terms
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.protocols.catalog import MEETINGS
 from fipa_negotiation.scenario.outcome import RunResult
 from fipa_negotiation.scenario.stage import Stage
 from fipa_negotiation.store.entry import Draft
 from fipa_negotiation.wire import Json
 
 _STYLES = {"accept": "green", "commit": "green", "defer": "yellow", "reject": "red", "withdraw": "red"}
+_PUBLIC = ("cfp", "propose", "counter", "accept", "reject", "defer")
 HEADLINES = {
     "committed": ("Committed", "bold green"),
     "no-deal": ("No deal", "bold"),
@@ -29,6 +31,7 @@ class Live:
         self._stage, self._scenario, self._output = stage, stage._scenario, output
         self._width = max(len(name) for name in self._scenario.agents)
         self._last: dict[tuple[str, str], Json] = {}
+        self._said: tuple[str, Json] | None = None
         parties = ", ".join(self._scenario.parties)
         output.say((self._scenario.name, "bold"), f": {self._scenario.protocol} between {parties}, on the {bus} bus\n")
 
@@ -50,12 +53,22 @@ class Live:
         )
         if draft.kind == "hello" and sender == party:
             return  # It is shown when the other side has verified it.
+        if self._scenario.protocol in MEETINGS and (act in _PUBLIC or act == "inform"):
+            if not self._is_news(payload):
+                return
+            receiver = "all"
         text = narrate_content(payload, self._name, self._last.get((sender, receiver)))
         if act in ("propose", "counter"):
             self._last[sender, receiver] = payload["content"]["terms"]
         text, wants, reasons = (f"{text}, verified" if act == "hello" else text).partition("; wants ")
         route = f"{sender:>{self._width}} -> {receiver:<{self._width}}  "
         self._output.say(route, (f"{act:<9}", _STYLES.get(act, "cyan")), " ", text, (wants + reasons, "dim"))
+
+    def _is_news(self, payload: Json) -> bool:
+        """A meeting is shown as its members hear it: each move once, without the chair's relays and turns."""
+        step, said = payload["content"].get("step"), (payload["sender"], payload["content"])
+        news, self._said = step not in ("relay", "turn", "pass") and said != self._said, said
+        return news
 
     def conclude(self, result: RunResult) -> None:
         say = self._output.say
@@ -66,7 +79,8 @@ class Live:
         say(HEADLINES[result.outcome], f" after {rounds} and {result.messages} messages: {result.reason}.")
         for deal in result.deals:
             worth = "" if deal.value is None else f", worth {deal.value:f} {deal.currency}"
-            say(f"\nDeal between {' and '.join(deal.parties)}{worth}", f"; work {deal.work}" if deal.work else "")
+            between = f"{', '.join(deal.parties[:-1])} and {deal.parties[-1]}"
+            say(f"\nDeal between {between}{worth}", f"; work {deal.work}" if deal.work else "")
             for term, value in spell_terms(deal.terms).items():
                 say(f"  {show_terms({term.ljust(max(map(len, deal.terms)) + 1): value})}")
         say()

@@ -38,7 +38,8 @@ def negotiate(path: Path, instruction: Instruction, key: str | None, wait: bool,
     )
     for deal in summary["deals"]:
         worth = f", worth {deal['value']} {deal['currency']}" if deal["value"] else ""
-        output.say(f"Deal with {deal['counterparty']}{worth}: {show_terms(deal['terms'])}")
+        others = ", ".join(jid for jid in deal["parties"] if jid != file.jid)
+        output.say(f"Deal with {others}{worth}: {show_terms(deal['terms'])}")
     for item in items:
         if item and item.pending:
             output.say(f"Review it with: fipa-negotiation review show {path} {item.key}")

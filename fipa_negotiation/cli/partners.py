@@ -14,9 +14,12 @@ Config = Annotated[Path, typer.Argument(help="The agent's configuration.")]
 def negotiate(
     config: Config,
     counterparties: Annotated[list[str], typer.Argument(help="Their JIDs.")],
-    protocol: Annotated[str, typer.Option(help="alternating-offers, contract-net or vickrey.")] = "alternating-offers",
+    protocol: Annotated[
+        str, typer.Option(help="alternating-offers, stacked-offers, mediated, contract-net or vickrey.")
+    ] = "alternating-offers",
     request: Annotated[list[str] | None, typer.Option(help="TERM=VALUE, a term that is fixed. Repeat it.")] = None,
     reserve: Annotated[str | None, typer.Option(help="The highest price, in a call for proposals.")] = None,
+    mediator: Annotated[str | None, typer.Option(help="The JID of a meeting's mediator.")] = None,
     context: Annotated[str | None, typer.Option(help="Which of the agent's other weights to use.")] = None,
     ontology: Annotated[str | None, typer.Option(help="Which of the agent's ontologies to use.")] = None,
     role: Annotated[str | None, typer.Option(help="buyer or seller, if the agent is both.")] = None,
@@ -37,6 +40,7 @@ def negotiate(
             protocol=protocol,
             request=read_pairs(request or [], "--request"),
             reserve=reserve,
+            mediator=mediator,
             context=context,
             ontology=ontology,
             role=role,

@@ -196,6 +196,7 @@ class Dossier:
         return {
             "hash": deal.digest,
             "counterparty": next(jid for jid in deal.parties if jid != self._party.setup.me),
+            "parties": list(deal.parties),
             "terms": spell_terms(deal.terms),
             "value": None if deal.value is None else f"{deal.value:f}",
             "currency": deal.currency,

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from fipa_negotiation.errors import CheckError, UnavailableError
@@ -19,13 +19,14 @@ _FIRST_RETRY, _LONGEST_RETRY = 0.5, 600
 class Caller:
     """Asks for one negotiation under an idempotency key, which is also its reference."""
 
-    def __init__(self, key: str, opening: Opening, agent: Agent, peers: Sequence[str], around: Surroundings) -> None:
-        self.key, self.agent, self._around = key, agent, around
+    def __init__(self, key: str, opening: Opening, agents: Mapping[str, Agent], around: Surroundings) -> None:
+        self.key, self.agent, self._around = key, agents[opening.by], around
         self._instruction = Instruction(
-            counterparties=peers,
+            counterparties=[agents[name].jid for name in opening.counterparties],
             protocol=opening.protocol,
             request=opening.request,
             reserve=opening.reserve,
+            mediator=opening.mediator and agents[opening.mediator].jid,
             reference=key,
         )
         self.told: list[str] = []

@@ -54,7 +54,7 @@ class Member:
 
     @property
     def buys(self) -> bool:
-        return bool(self.profile["role"] == "buyer")
+        return bool(self.profile.get("role") == "buyer")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +67,7 @@ class Opening:
     protocol: str
     request: Mapping[str, object] = field(default_factory=dict)
     reserve: int | None = None
+    mediator: str | None = None
 
 
 @dataclass(frozen=True)

@@ -79,10 +79,7 @@ def _play(plan: Plan, around: Surroundings, stack: ExitStack) -> Aftermath:
         agent.watchers += reviewer.watch, works.watch, upsets.watch
         upsets.set_clock(agent)
         agent.start()
-    callers = [
-        Caller(f"order-{number}", opening, agents[opening.by], [agents[n].jid for n in opening.counterparties], around)
-        for number, opening in enumerate(plan.openings, 1)
-    ]
+    callers = [Caller(f"order-{number}", opening, agents, around) for number, opening in enumerate(plan.openings, 1)]
     if not around.schedule.run(_MOST_STEPS, _MOST_DAYS * DAY):
         around.violated("termination", f"it does not come to rest within {_MOST_STEPS} steps and {_MOST_DAYS} days")
     with Store(around.store) as store:

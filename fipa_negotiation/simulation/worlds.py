@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import TypeVar
 
@@ -39,6 +40,19 @@ def vickrey(rng: Random) -> Plan:
     return _call(rng, "vickrey", sellers, reserves=(None, 105, 110, 115, 115, 120, 130))
 
 
+def meeting(protocol: str, rng: Random) -> Plan:
+    """One buyer and up to three sellers agree on one price. Any of them may chair."""
+    parties = [_buyers(rng)[0], *_sellers(rng, rng.choices((1, 2, 3), (2, 6, 1))[0], dict)]
+    rng.shuffle(parties)
+    chair, *guests = (party.name for party in parties)
+    opening = Opening(by=chair, counterparties=guests, protocol=protocol, request=_request(rng))
+    if protocol != "mediated" and rng.random() < 0.5:
+        return Plan(parties, [opening])
+    profile = {"strategy": {"use": "mediator", "params": {"stalled_rounds": 1}}, "reply_timeout": rng.choice((10, 30))}
+    mediator = Member(name="mediator", company="neutral", profile=profile, thinks=rng.choice((0, 0, 0.05, 8)))
+    return Plan([*parties, mediator], [replace(opening, mediator=mediator.name)])
+
+
 def mixed(rng: Random) -> Plan:
     """Different protocols at once, between the same agents."""
     plan = vickrey(rng)
@@ -53,6 +67,8 @@ WORLDS: dict[str, tuple[Callable[[Random], Plan], int]] = {
     "alternating-offers": (bargaining, 3),
     "contract-net": (contract_net, 3),
     "vickrey": (vickrey, 2),
+    "stacked-offers": (partial(meeting, "stacked-offers"), 1),
+    "mediated": (partial(meeting, "mediated"), 1),
     "mixed": (mixed, 1),
 }
 """Each builder, and its weight in the draw."""

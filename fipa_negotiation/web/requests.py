@@ -46,6 +46,8 @@ class NewNegotiation(FileModel):
     """The terms that are fixed."""
     reserve: Value | None = None
     """The highest price, in a call for proposals."""
+    mediator: Annotated[str, Field(max_length=1000)] | None = None
+    """The JID of a meeting's mediator."""
     context: Word | None = None
     """Which of the agent's other weights to use."""
     reference: Word | None = None

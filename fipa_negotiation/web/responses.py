@@ -43,6 +43,7 @@ _NEGOTIATION: Json = {
 _DEAL: Json = {
     "hash": "9c" * 32,
     "counterparty": "sales@south.example",
+    "parties": [_CONVERSATION.partition("/")[0], "sales@south.example"],
     "terms": _REQUEST | {"price": "104.00"},
     "value": "52000.00",
     "currency": "EUR",
@@ -81,6 +82,9 @@ class _Shape(BaseModel):
 class Deal(_Shape):
     hash: str
     counterparty: str
+    """In a deal among several parties, the first of the others."""
+    parties: list[str]
+    """All who are bound by it, the initiator first."""
     terms: Terms
     """In the agent's own ontology. Money and fractions are decimal strings."""
     value: str | None
