@@ -1,19 +1,25 @@
 """`run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from fipa_negotiation.cli.output import JsonFlag, command
 
+ProfilesOption = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="The profiles of a Genius or GeniusWeb folder; by default, the first two."),
+]
+
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A scenario file, or a bundled name such as procurement.")],
+    scenario: Annotated[str, typer.Argument(help="A scenario file, a Genius or GeniusWeb folder, or a bundled name.")],
     bus: Annotated[str, typer.Option(help="embedded, memory, prosody, ejabberd or xmpp://HOST:PORT.")] = "embedded",
     seed: Annotated[int | None, typer.Option(help="Replaces the scenario's seed.")] = None,
     out: Annotated[Path | None, typer.Option(help="Where the record goes; by default, under runs/.")] = None,
     ca_file: Annotated[Path | None, typer.Option(help="The CA of an xmpp:// server, in PEM form.")] = None,
+    profiles: ProfilesOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a scenario, and show the exchange as it happens."""
@@ -21,9 +27,11 @@ def run(
         from fipa_negotiation.cli.live import Live
         from fipa_negotiation.runtime.blocking import run_blocking
         from fipa_negotiation.scenario.run import play
+        from fipa_negotiation.scenario.sources import read_scenario
         from fipa_negotiation.scenario.stage import Stage
 
-        stage = Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file)
+        source: Any = scenario if profiles is None else read_scenario(scenario, profiles.split(","))[0]
+        stage = Stage(source, bus=bus, seed=seed, out=out, ca_file=ca_file)
         live = Live(stage, bus, output)
         result = run_blocking(play(stage, live.see))
         live.conclude(result)

@@ -21,13 +21,13 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")], as_
 
 
 def validate(
-    files: Annotated[list[str], typer.Argument(help="Scenarios, configurations, or files that they name.")],
+    files: Annotated[list[str], typer.Argument(help="Scenarios, folders of them, configurations, or what they name.")],
     as_json: JsonFlag = False,
 ) -> None:
     """Check files without running them. Plug-ins that they name are imported."""
     with command(as_json) as output:
         reports: list[dict[str, Any]] = []
-        for file in files:
+        for file in (found for named in files for found in _expand(named)):
             try:
                 kind = _validate(file)
             except InputError as error:
@@ -41,14 +41,29 @@ def validate(
             raise typer.Exit(InputError.exit_code)
 
 
+def _expand(file: str) -> list[str]:
+    from fipa_negotiation.scenario.sources import find_scenarios
+
+    try:
+        return [str(found) for found in find_scenarios(file)]
+    except InputError:  # Validating the folder itself reports it.
+        return [file]
+
+
 def _validate(file: str) -> str:
     from fipa_negotiation.authority.spec import GrantSpec
     from fipa_negotiation.documents.reader import read_document
     from fipa_negotiation.ontology.spec import build_ontology
     from fipa_negotiation.scenario.config import load_config
-    from fipa_negotiation.scenario.load import build_scenario
+    from fipa_negotiation.scenario.importing.folder import is_outside_file
+    from fipa_negotiation.scenario.load import build_scenario, load_scenario
+    from fipa_negotiation.scenario.sources import find_scenarios
     from fipa_negotiation.scenario.workspace import bundled_names, locate
 
+    if Path(file).is_dir() or is_outside_file(Path(file)):
+        find_scenarios(file)
+        load_scenario(file)
+        return "scenario"
     only_ontology = file in bundled_names("ontologies") and file not in bundled_names("scenarios")
     path = locate(file, "ontologies" if only_ontology else "scenarios")
     if path.suffix.lower() in (".csv", ".tsv"):

@@ -12,7 +12,7 @@ from typing import Any
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.scenario.plain import plain_scenario
 
-MAX_SCORES = 200_000  # So that the file that holds them can be read back.
+MAX_SCORES = 50_000  # So that the file that holds them can be read back.
 _PLACES = 4
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import yaml
+
 ROUNDS = 100
 
 
@@ -15,3 +17,8 @@ def plain_scenario(name: str, terms: dict[str, Any], preferences: Mapping[str, d
         "ontology": {"name": name, "terms": terms},
         "parties": [{"name": party, "preferences": own} for party, own in preferences.items()],
     }
+
+
+def scenario_yaml(data: dict[str, Any]) -> str:
+    """Text that reads back as the same data, to the last digit."""
+    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
