@@ -1,0 +1,72 @@
+"""The options and the printed tables that `tournament` and `sweep` share."""
+
+import itertools
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fipa_negotiation.cli.output import Output
+
+Out = Annotated[
+    Path | None, typer.Option(help="Where the results go; by default, under runs/. Name it again to resume.")
+]
+Plots = Annotated[bool, typer.Option(help="Whether to draw plots.")]
+Workers = Annotated[int | None, typer.Option(help="How many processes play; by default, one for each core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
+Timeout = Annotated[
+    float | None, typer.Option(help="Seconds for one call of a strategy; by default, the scenario's plugin_timeout.")
+]
+
+
+@contextmanager
+def folder(out: Path | None, kind: str) -> Iterator[Path]:
+    """The folder that was named, or a new one. Whoever stops the work is told how to go on."""
+    path = out or _new_folder(kind)
+    try:
+        yield path
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and any(path.glob("*")):
+            print(f"To resume, run the same command with --out {path}", file=sys.stderr)
+        if out is None:
+            with suppress(OSError):
+                path.rmdir()
+                path.parent.rmdir()
+        raise
+
+
+def _new_folder(kind: str) -> Path:
+    stem = f"{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
+        with suppress(FileExistsError):
+            (path := Path("runs", stem + suffix)).mkdir(parents=True)
+            break
+    return path
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{round(value, 3) + 0.0:.3f}"
+
+
+def interval(ends: Sequence[float] | None) -> str:
+    return " to ".join(map(number, ends)) if ends else "-"
+
+
+def show(output: Output, titles: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
+    """The first `names` columns are text, and the rest are figures. No cell is ever cut short."""
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    for row in titles, *rows:
+        cells = (cell.ljust(widths[i]) if i < names else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        output.say(("  ".join(cells), "bold" if row is titles else ""))
+
+
+def conclude(output: Output, summary: dict[str, Any], culprit: str) -> None:
+    for lost in summary["forfeits"]:
+        output.say((f"Forfeits by {lost[culprit]}: {lost['count']:,}. ", "red"), f"In the first, it {lost['cause']}")
+    earlier = f", of which {summary['resumed']:,} were played before" if summary["resumed"] else ""
+    output.say(f"Negotiations: {summary['negotiations']:,}{earlier}. Results: {summary['out']}")
+    output.result(summary)

@@ -1,0 +1,135 @@
+"""Gets a record for every match: from the log where it is there, and otherwise by having it played."""
+
+import math
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from fipa_negotiation.errors import InputError, NegotiationWarning, brief
+from fipa_negotiation.lab.fingerprint import fingerprint
+from fipa_negotiation.lab.logbook import Logbook
+from fipa_negotiation.lab.match import Match, Programme, Record
+from fipa_negotiation.lab.workers import Batches, play_forked, play_here, usable_cores
+
+MAX_NEGOTIATIONS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where matches are played and kept. None of it bears on their results."""
+
+    kind: str
+    out: Path | None
+    workers: int | None
+    scheduler: str | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            check_whole(self.workers, "workers", 0, 1024)
+            if self.scheduler is not None:
+                cause = "a Dask cluster has its own workers"
+                raise InputError("bad-value", cause, "Give either workers or a scheduler.", field="workers")
+
+    def logbook(self) -> Logbook | nullcontext[None]:
+        return Logbook(self.out, self.kind) if self.out else nullcontext()
+
+    def play(self, programme: Programme, matches: Sequence[Match]) -> Batches:
+        if self.scheduler is not None:
+            from fipa_negotiation.lab.cluster import play_on_cluster
+
+            return play_on_cluster(programme, matches, self.scheduler)
+        if self.workers == 0:
+            return play_here(programme, matches)
+        return play_forked(programme, matches, self.workers or usable_cores())
+
+
+def check_whole(value: object, field: str, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        fix = f"Give a whole number from {least:,} to {most:,}."
+        raise InputError("bad-value", f"{brief(value)} does not fit", fix, field=field)
+
+
+def check_size(negotiations: int, fix: str) -> None:
+    if negotiations > MAX_NEGOTIATIONS:
+        cause = f"that makes {negotiations:,} negotiations, and the most is {MAX_NEGOTIATIONS:,}"
+        raise InputError("too-large", cause, fix)
+
+
+def conditions(timeout: float | None) -> str:
+    """A digest of what bears on every match alike."""
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
+        raise InputError("bad-value", f"{brief(timeout)} does not fit", "Give seconds above zero.", field="timeout")
+    return fingerprint(version("fipa-negotiation"), timeout and float(timeout))
+
+
+def gather(
+    programme: Programme, matches: Sequence[Match], venue: Venue, log: Logbook | None
+) -> tuple[list[Record], int]:
+    """The records in the order of the matches, and how many of them were in the log."""
+    distinct = {match.key: match for match in matches}
+    records = log.read(distinct) if log else {}
+    resumed, named = sum(match.key in records for match in matches), set[str]()
+    for record in records.values():
+        _name_forfeits(programme, distinct[record["key"]], record, named)
+    if missing := [match for key, match in distinct.items() if key not in records]:
+        with _bar(venue, len(records), len(distinct)) as show, closing(venue.play(programme, missing)) as batches:
+            for batch in batches:
+                if log:
+                    log.add(batch)
+                for record in batch:
+                    records[record["key"]] = record
+                    _name_forfeits(programme, distinct[record["key"]], record, named)
+                show(len(records))
+    return [records[match.key] for match in matches], resumed
+
+
+def _name_forfeits(programme: Programme, match: Match, record: Record, named: set[str]) -> None:
+    """At once, since a strategy that hangs in every negotiation is better mended than waited for."""
+    for party, cause in record["forfeits"].items():
+        scenario = programme.scenarios[match.scenario]
+        seats = dict(zip(scenario.parties, match.seats, strict=False))
+        who = programme.strategies[seats[party]].name if party in seats else f"the strategy of {party}"
+        if who not in named:
+            named.add(who)
+            text = f"{who} forfeits in {scenario.name} with seed {match.seed}: it {cause}"
+            warnings.warn(text, NegotiationWarning, stacklevel=4)
+
+
+@contextmanager
+def _bar(venue: Venue, done: int, total: int) -> Iterator[Callable[[int], None]]:
+    if not venue.progress:
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    # With no thread of its own to draw it, since a worker may be forked at any moment.
+    bar = progress.Progress(
+        "Playing",
+        *columns,
+        console=Console(file=sys.stderr, force_jupyter=False, force_terminal="ipykernel" in sys.modules or None),
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task, drawn = bar.add_task("", total=total, completed=done), 0.0
+
+    def show(done: int) -> None:
+        nonlocal drawn
+        if done == total or time.monotonic() - drawn > 0.2:
+            bar.update(task, completed=done, refresh=True)
+            drawn = time.monotonic()
+
+    with bar:
+        yield show

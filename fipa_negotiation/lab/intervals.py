@@ -1,0 +1,26 @@
+"""95% intervals for means. Each value given must be one independent unit, such as a scenario's own mean."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+_UPPER = 0.975
+
+
+def mean_interval(units: ArrayLike) -> tuple[float, float]:
+    """Student's t. Fewer than two units give no interval."""
+    values = np.asarray(units, dtype=float)
+    if len(values := values[~np.isnan(values)]) < 2:
+        return math.nan, math.nan
+    half = stdtrit(len(values) - 1, _UPPER) * values.std(ddof=1) / math.sqrt(len(values))
+    return round(float(values.mean() - half), 12), round(float(values.mean() + half), 12)
+
+
+def rate_interval(successes: int, trials: int) -> tuple[float, float]:
+    """Wilson's, which stays within 0 and 1 and keeps a width when every trial ends alike."""
+    z = float(ndtri(_UPPER))
+    middle = (successes + z * z / 2) / (trials + z * z)
+    half = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    return abs(round(middle - half, 12)), round(middle + half, 12)

@@ -1,0 +1,55 @@
+"""Writes results. A file is replaced whole or not at all, and no cell of a CSV file can act as a formula."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame | None]) -> None:
+    """For a table that is `None`, an earlier run's files go, since they would pass for this one's."""
+    for name, table in tables.items():
+        csv, parquet = folder / f"{name}.csv", folder / f"{name}.parquet"
+        if table is None:
+            csv.unlink(missing_ok=True)
+            parquet.unlink(missing_ok=True)
+            continue
+        with replacing(parquet) as draft:
+            table.to_parquet(draft, index=False)
+        with replacing(csv) as draft:
+            _inert(table).to_csv(draft, index=False)
+
+
+def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """For JSON, in which a missing figure is null."""
+    records: list[dict[str, Any]] = json.loads(table.to_json(orient="records", double_precision=12))
+    return records
+
+
+def _inert(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.rename(columns=_defused)
+    for column in table.select_dtypes(exclude=["number", "bool", "datetime"]):
+        if unsafe := {text: safe for text in table[column].dropna().unique() if (safe := _defused(text)) != text}:
+            table[column] = table[column].replace(unsafe)
+    return table
+
+
+def _defused(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -1,0 +1,146 @@
+"""Plays every seating of some strategies on some scenarios, and ranks the strategies.
+
+A negotiation's seed comes from what it is, never from its place in the schedule. So neither the number of workers
+nor the other entrants bear on its result.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fipa_negotiation.acl.content import MAX_ROUNDS
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.lab import campaign, ranking
+from fipa_negotiation.lab.entrants import Entrant, Ground, Strategies, read_entrants, read_grounds
+from fipa_negotiation.lab.match import Match, Programme, Record
+from fipa_negotiation.lab.scoring import Yardstick
+from fipa_negotiation.lab.tables import to_records, write_tables
+from fipa_negotiation.scenario.sources import ScenarioSource
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TournamentResult:
+    ranking: pd.DataFrame
+    """One row for each strategy, the best first."""
+    pairs: pd.DataFrame
+    """One row for each strategy and opponent."""
+    negotiations: pd.DataFrame
+    """One row for each negotiation and seat."""
+    resumed: int
+    """How many negotiations were found in `out`, and not played again."""
+    out: Path | None
+
+    def __repr__(self) -> str:
+        return self.ranking.to_string(index=False, float_format="{:.3f}".format)
+
+    def to_json(self) -> dict[str, Any]:
+        rows, entries = self.negotiations, to_records(self.ranking)
+        for entry in entries:
+            for name, low, high in ("ci95", "ci95_low", "ci95_high"), ("lead_ci95", "lead_low", "lead_high"):
+                ends = [entry.pop(low), entry.pop(high)]
+                entry[name] = None if None in ends else ends
+        lost = rows.groupby("strategy")["forfeit"].agg(count="count", cause="first").reset_index()
+        return {
+            "ranking": entries,
+            "intervals_over": ranking.unit_of(rows),
+            "forfeits": to_records(lost[lost["count"] > 0]),
+            "negotiations": rows["negotiation"].nunique(),
+            "resumed": self.resumed,
+            "out": self.out and str(self.out),
+        }
+
+
+def tournament(
+    scenarios: ScenarioSource | Iterable[ScenarioSource],
+    strategies: Strategies,
+    *,
+    rounds: int | None = None,
+    repeats: int = 1,
+    seed: int = 0,
+    self_play: bool = True,
+    timeout: float | None = None,
+    out: str | Path | None = None,
+    plots: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> TournamentResult:
+    """Rank bargaining strategies. With `out`, the results are kept there, and a later call resumes from them.
+
+    A strategy is a name such as "boulware(beta=0.1)" or "mine.py:Mine", a class, or {"use": ..., "params": ...}.
+    Give a list of them, or a mapping from names of your choice. docs/lab.md describes the rest.
+    """
+    venue = campaign.Venue("tournament", None if out is None else Path(out), workers, scheduler, progress)
+    campaign.check_whole(repeats, "repeats", 1, campaign.MAX_NEGOTIATIONS)
+    campaign.check_whole(seed, "seed", 1 - 2**53, 2**53 - 1)
+    if rounds is not None:
+        campaign.check_whole(rounds, "rounds", 1, MAX_ROUNDS)
+    entrants, grounds = read_entrants(strategies), read_grounds(scenarios, rounds)
+    _check_field(grounds, len(entrants), repeats, self_play)
+    matches = list(_schedule(grounds, entrants, repeats, seed, self_play, campaign.conditions(timeout)))
+    plugins = [entrant.plugin for entrant in entrants]
+    programme = Programme({index: ground.scenario for index, ground in enumerate(grounds)}, plugins, timeout=timeout)
+    with venue.logbook() as log:
+        records, resumed = campaign.gather(programme, matches, venue, log)
+        rows = pd.DataFrame(_rows(programme, matches, records, repeats)).astype(
+            {"rounds": "Int64", "forfeit": "string"}
+        )
+        ranked = ranking.rank(rows)
+        result = TournamentResult(ranked, ranking.pair(rows, list(ranked["strategy"])), rows, resumed, venue.out)
+        if venue.out:
+            write_tables(venue.out, {"ranking": ranked, "pairs": result.pairs, "negotiations": rows})
+    return result
+
+
+def _check_field(grounds: Sequence[Ground], entrants: int, repeats: int, self_play: bool) -> None:
+    total = 0
+    for ground in grounds:
+        seats = len(ground.scenario.parties)
+        if entrants < seats and not self_play:
+            cause = f"{ground.scenario.name} has {seats} seats, and without self-play each needs another strategy"
+            raise InputError("bad-value", cause, "Add strategies, or allow self-play.", field="strategies")
+        total += entrants**seats if self_play else math.perm(entrants, seats)
+    campaign.check_size(total * repeats, "Use fewer strategies, scenarios or repeats, or vary one seat with a sweep.")
+
+
+def _schedule(
+    grounds: Sequence[Ground], entrants: Sequence[Entrant], repeats: int, seed: int, self_play: bool, conditions: str
+) -> Iterator[Match]:
+    field = range(len(entrants))
+    for index, ground in enumerate(grounds):
+        count = len(ground.scenario.parties)
+        for seats in itertools.product(field, repeat=count) if self_play else itertools.permutations(field, count):
+            names, code = [entrants[seat].plugin.name for seat in seats], [entrants[seat].code for seat in seats]
+            for repeat in range(repeats):
+                # Code is no part of the seed, so that two versions of a strategy meet the same luck.
+                drawn = sha256(ascii((seed, ground.content, names, repeat)).encode()).hexdigest()
+                key = sha256(ascii((drawn, conditions, ground.code, code)).encode()).hexdigest()
+                yield Match(key[:32], index, seats, int(drawn[:12], 16))
+
+
+def _rows(
+    programme: Programme, matches: Sequence[Match], records: Sequence[Record], repeats: int
+) -> Iterator[dict[str, Any]]:
+    played = enumerate(zip(matches, records, strict=True))
+    for index, group in itertools.groupby(played, lambda item: item[1][0].scenario):
+        scenario = programme.scenarios[index]
+        yardstick = Yardstick(scenario)
+        for number, (match, record) in group:
+            names = [programme.strategies[seat].name for seat in match.seats]
+            for seat, scores in enumerate(yardstick.rows(record)):
+                yield {
+                    "negotiation": number,
+                    "scenario": scenario.name,
+                    "repeat": number % repeats,
+                    "seed": match.seed,
+                    "seat": seat,
+                    "strategy": names[seat],
+                    "opponent": ", ".join(names[:seat] + names[seat + 1 :]),
+                    **scores,
+                }
