@@ -33,7 +33,7 @@ class Grant:
 
 
 def issue(principal: str, key: PrivateKey, approver: PublicKey, grant: Grant) -> Mandate:
-    claims, opening = _draft(principal, grant)
+    claims, opening = draft(principal, grant)
     token = sign(Typ.TOKEN, dump(replace(claims, principal_key=key.public, approver_key=approver)), key)
     return Mandate(Chain.parse([token]), (opening,))
 
@@ -47,7 +47,7 @@ def delegate(parent: Mandate, key: PrivateKey, grant: Grant) -> Mandate:
             "widened-token", "a reviewer's approval cannot be delegated", "Delegate the agent's own token."
         )
     _check_narrows(parent, grant)
-    claims, opening = _draft(holder.sub, grant)
+    claims, opening = draft(holder.sub, grant)
     claims = replace(
         claims,
         parent=parent.chain.id,
@@ -58,7 +58,7 @@ def delegate(parent: Mandate, key: PrivateKey, grant: Grant) -> Mandate:
     return Mandate(Chain.parse(tokens), (*parent.openings, opening))
 
 
-def _draft(issuer: str, grant: Grant) -> tuple[Claims, Opening]:
+def draft(issuer: str, grant: Grant) -> tuple[Claims, Opening]:
     # Every token seals something, so that none shows whether it has bounds or a budget at all.
     opening = Opening(secrets.token_hex(16), dict(grant.sealed), grant.budget, grant.charge)
     claims = Claims(

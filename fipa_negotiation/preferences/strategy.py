@@ -7,6 +7,9 @@ sync or async:
     bid(call: Call) -> Offer | Withdraw                          to answer a call for proposals
     award(bids: Bids) -> Ranking                                 to choose among proposals
     mediate(mediation: Mediation) -> Offer | Pass | Withdraw     to put a text to all parties
+
+A frozen dataclass takes several times as long to make, so what is made on every turn is not frozen. A strategy
+that sets a field of what it is shown fails all the same.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +24,7 @@ from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.utility import Preferences
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class Situation:
     me: str
     ontology: Ontology
@@ -33,7 +36,7 @@ class Situation:
     rng: Random
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class Turn(Situation):
     space: Space
     """The offers within its authority and the request and, where that leaves a deal, the other side's public limits."""
@@ -42,6 +45,7 @@ class Turn(Situation):
     acceptable: bool
     """Whether there is an offer, and its authority allows accepting it."""
     history: Sequence[Step]
+    """A built-in strategy is shown the party's own list, which goes on growing. Any other gets a tuple."""
     round: int
     """Counted from 0."""
     time: float
@@ -55,10 +59,13 @@ class Turn(Situation):
 
     @property
     def their_last_offer(self) -> Terms | None:
-        return next((s.terms for s in reversed(self.history) if s.terms and s.sender != self.me), None)
+        for step in reversed(self.history):
+            if step.sender != self.me and step.terms:
+                return step.terms
+        return None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class Call(Situation):
     space: Space
     protocol: str
@@ -69,7 +76,7 @@ class Call(Situation):
     """The public reserve of a Vickrey RFQ."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class Bids(Situation):
     bids: Sequence[Bid]
     """In the call's order of bidders. Those beyond its authority or its reserve are left out."""
@@ -94,7 +101,7 @@ class Mediation:
     """It will not be asked again."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Choice:
     """`threshold` and `rationale` go to the party's own journal, and nowhere else."""
 
@@ -102,7 +109,7 @@ class Choice:
     rationale: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Offer(Choice):
     """Terms that are left out are taken from the request, and then from the ontology's defaults."""
 
@@ -112,29 +119,29 @@ class Offer(Choice):
     """By default, they are worked out from the preferences."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Accept(Choice):
     pass
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Reject(Choice):
     """Decline without a counter. The other side then proposes again."""
 
     reasons: Sequence[Reason] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Withdraw(Choice):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Pass(Choice):
     """A mediator has no text for this round."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ranking(Choice):
     """The bidders who may win, best first."""
 

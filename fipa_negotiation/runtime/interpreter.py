@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.translation import Translation
@@ -10,6 +11,8 @@ from fipa_negotiation.preferences.history import Bid, Step
 from fipa_negotiation.protocols.questions import Chosen, ForStrategy, MakeBid, RankBids, TakeTurn
 from fipa_negotiation.runtime.guard import PluginError
 from fipa_negotiation.runtime.request import with_fixed_defaults
+
+Q = TypeVar("Q", bound=ForStrategy)
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Interpreter:
         """In agreed terms, all that a request fixes. In a Vickrey RFQ that includes the agreed defaults."""
         return with_fixed_defaults(request, self.translation.agreed) if self.protocol == "vickrey" else request
 
-    def question(self, question: ForStrategy) -> ForStrategy:
+    def question(self, question: Q) -> Q:
         """Its terms in our own ontology. Its limits stay as they are."""
         inward = self.translation.inward
         question = replace(question, request=inward(self.request(question.request)))

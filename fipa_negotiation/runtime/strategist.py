@@ -2,11 +2,14 @@
 
 import math
 import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from random import Random
 from types import MappingProxyType
-from typing import Any, Self, cast, get_args
+from typing import Any, Self, get_args
 
+from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.errors import NegotiationError, brief
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.translation import Translation
@@ -20,10 +23,10 @@ from fipa_negotiation.runtime.case import Case, preferences_of
 from fipa_negotiation.runtime.config import Plugin, Profile
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.runtime.interpreter import Interpreter
+from fipa_negotiation.runtime.shown import Shown, Witness, copy_ontology, copy_preferences
 from fipa_negotiation.wire import printable
 
-Shown = strategy.Situation | strategy.Mediation
-
+_NO_REASONS: tuple[Reason, ...] = ()
 _ANSWERS: dict[type, dict[type, Any]] = {
     strategy.Turn: {
         strategy.Offer: "offer",
@@ -37,146 +40,178 @@ _ANSWERS: dict[type, dict[type, Any]] = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class _Room:
+    """Where a strategy may move, with the limits and the request that it follows from."""
+
+    own: Limits
+    theirs: Limits | None
+    asked: Terms
+    request: Terms
+    """This and the rest are in the strategy's own ontology."""
+    bounds: Ranges
+    space: Space
+
+
 class Strategist:
     def __init__(
-        self, setup: Setup, ontology: Ontology, profile: Profile | None, translation: Translation | None = None
+        self,
+        setup: Setup,
+        ontology: Ontology,
+        profile: Profile | None,
+        translation: Translation | None = None,
+        *,
+        call: Callable[..., Any] = operator.call,
     ) -> None:
+        """`call` is how `choose_now` calls a strategy that is not built in."""
         self._method = method_of(setup) or ""
         self.plugin = profile.strategies[self._method] if profile else Plugin(setup.strategy, _unconfigured, True)
         self._setup, self._preferences = setup, preferences_of(profile, setup.context)
-        self._timeout = profile.plugin_timeout if profile else 0
+        self._timeout, self._call = profile.plugin_timeout if profile else 0, call
         self._ontology = profile.ontology if profile else ontology
+        self._built_in = self.plugin.built_in
+        self._shown_ontology = self._ontology if self._built_in else copy_ontology(self._ontology)
+        self._shown_preferences = self._preferences if self._built_in else copy_preferences(self._preferences)
         self._interpreter = Interpreter(translation, setup.protocol) if translation else None
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
-        self._instance: Any = None
-        self._room: tuple[tuple[object, ...], Ranges, Space] | None = None
+        self._play: Callable[[Shown], Any] | None = None
+        self._room: _Room | None = None
 
     @classmethod
     def of(cls, case: Case) -> Self:
         return cls(case.conversation.setup, case.conversation.ontology, case.profile, case.translation)
 
     def choose_now(self, question: ForStrategy) -> Chosen:
-        """On the caller's own thread, and with no time limit."""
+        """On the caller's own thread, and with no time limit but that of `call`."""
         try:
-            self._instance = self._instance or self.plugin.make()
+            if self._play is None:
+                instance = self.plugin.make() if self._built_in else self._call(self.plugin.make)
+                self._play = getattr(instance, self._method)
             situation = self._show(question)
-            return self._read(situation, getattr(self._instance, self._method)(situation))
+            if self._built_in:
+                return self._read(situation, self._play(situation))
+            witness = Witness(situation)
+            choice = self._call(self._play, situation)
+            witness.check()
+            return self._read(situation, choice)
         except Exception as error:
             return _failure(error)
 
     async def choose(self, question: ForStrategy) -> Chosen:
         try:
-            if self._instance is None:
-                self._instance = await guarded(self.plugin.make, timeout=self._timeout)
-            method, situation = getattr(self._instance, self._method), self._show(question)
-            return self._read(situation, await guarded(method, situation, timeout=self._timeout))
+            if self._play is None:
+                self._play = getattr(await guarded(self.plugin.make, timeout=self._timeout), self._method)
+            witness = Witness(situation := self._show(question))
+            choice = await guarded(self._play, situation, timeout=self._timeout)
+            witness.check()
+            return self._read(situation, choice)
         except Exception as error:
             return _failure(error)
 
     def _show(self, question: ForStrategy) -> Shown:
+        if isinstance(question, TakeTurn):
+            return self._show_turn(question)
         if isinstance(question, Mediate):
             return strategy.Mediation(
                 me=self._setup.me,
-                ontology=self._ontology,
-                request=question.request,
+                ontology=self._shown_ontology,
+                request=MappingProxyType(question.request),
                 rng=self._rng,
                 protocol=self._setup.protocol,
-                parties=question.parties,
+                parties=tuple(question.parties),
                 allowed=MappingProxyType(question.allowed),
                 history=tuple(question.history),
                 round=question.round,
                 time=question.time,
                 last=question.last,
             )
-        # A review or a renewed token changes the room.
-        walls = question.limits, question.request, question.their_limits if isinstance(question, TakeTurn) else None
-        if self._room is None or any(map(operator.is_not, walls, self._room[0])):
-            self._room = walls, *self._make_room(question)
-        _, bounds, space = self._room
-        acceptable = isinstance(question, TakeTurn) and _acceptable(question)
+        room = self._make_room(question, None)
         if self._interpreter:
             question = self._interpreter.question(question)
-        common: dict[str, Any] = {
-            "me": self._setup.me,
-            "ontology": self._ontology,
-            "preferences": self._preferences,
-            "bounds": bounds,
-            "request": question.request,
-            "rng": self._rng,
-        }
-        if isinstance(question, TakeTurn):
-            offer = question.offer
-            return strategy.Turn(
-                **common,
-                space=space,
-                offer=offer,
-                acceptable=acceptable,
-                history=tuple(question.history),
-                round=question.round,
-                time=question.time,
-                last=question.last,
-                parties=question.parties,
-                voting=question.voting,
-            )
+        common = self._setup.me, self._shown_ontology, self._shown_preferences, room.bounds, room.request, self._rng
         if isinstance(question, RankBids):
-            return strategy.Bids(**common, bids=tuple(question.bids))
+            return strategy.Bids(*common, tuple(question.bids))
         assert isinstance(question, MakeBid)
         reserve = next((price for price in (question.reserve or {}).values() if isinstance(price, Decimal)), None)
-        protocol, buyer = self._setup.protocol, question.buyer
-        return strategy.Call(
-            **common, space=space, protocol=protocol, buyer=buyer, divisible=question.divisible, reserve=reserve
+        return strategy.Call(*common, room.space, self._setup.protocol, question.buyer, question.divisible, reserve)
+
+    def _show_turn(self, turn: TakeTurn) -> strategy.Turn:
+        room, limits = self._room, turn.limits
+        # A review or a renewed token changes the room.
+        if not (room and room.own is limits and room.theirs is turn.their_limits and room.asked is turn.request):
+            room = self._room = self._make_room(turn, turn.their_limits)
+        offer = turn.offer
+        acceptable = offer is not None and not turn.blocked and not (limits.bounds and limits.out_of_bounds(offer))
+        if self._interpreter:
+            turn = self._interpreter.question(turn)
+        return strategy.Turn(
+            self._setup.me,
+            self._shown_ontology,
+            self._shown_preferences,
+            room.bounds,
+            room.request,
+            self._rng,
+            room.space,
+            turn.offer,
+            acceptable,
+            turn.history if self._built_in else tuple(turn.history),  # A copy takes longer with every round.
+            turn.round,
+            turn.time,
+            turn.last,
+            tuple(turn.parties),
+            turn.voting,
         )
 
-    def _make_room(self, question: ForStrategy) -> tuple[Ranges, Space]:
-        request, initiator = question.request, bool(self._setup.counterparties)
-        request = self._interpreter.request(request) if self._interpreter else request
-        inward = self._interpreter.translation.inward_ranges if self._interpreter else MappingProxyType
+    def _make_room(self, question: ForStrategy, theirs: Limits | None) -> _Room:
+        request, initiator, interpreter = question.request, bool(self._setup.counterparties), self._interpreter
+        request = interpreter.request(request) if interpreter else request
+        inward = interpreter.translation.inward_ranges if interpreter else MappingProxyType
         own = intersect(bounds := question.limits.ranges(request if initiator else {}), pinned(request))
-        if isinstance(question, TakeTurn):
+        ontology, preferences, space = self._shown_ontology, self._shown_preferences, None
+        if theirs:
             # An offer beyond the other side's visible authority can only be refused or deferred.
-            shared = intersect(own, question.their_limits.ranges({} if initiator else request))
-            space = Space(self._ontology, self._preferences, inward(shared))
-            if not space.empty and space.best >= self._preferences.reservation:
-                return inward(bounds), space
-        return inward(bounds), Space(self._ontology, self._preferences, inward(own))
+            space = Space(ontology, preferences, inward(intersect(own, theirs.ranges({} if initiator else request))))
+        if space is None or space.empty or space.best < preferences.reservation:
+            space = Space(ontology, preferences, inward(own))
+        shown = MappingProxyType(interpreter.translation.inward(request) if interpreter else request)
+        return _Room(question.limits, theirs, question.request, shown, inward(bounds), space)
 
     def _read(self, situation: Shown, choice: Any) -> Chosen:
         answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
         offer = situation.offer if isinstance(situation, strategy.Turn) else None
-        terms = self._complete(situation, choice) if act == "offer" else None
-        judged = terms or offer
+        terms = self._complete(situation, choice.terms) if act == "offer" else None
+        preferences, judged, reasons = self._preferences, terms or offer, _NO_REASONS
+        if offer and act in ("offer", "reject"):
+            reasons = preferences.objections(offer, terms) if choice.reasons is None else self._reasons(choice.reasons)
         threshold = None if choice.threshold is None else float(choice.threshold)
         chosen = Chosen(
             act,
             terms,
-            self._reasons(choice, offer, terms) if offer and act in ("offer", "reject") else (),
-            _ranking(situation, choice) if isinstance(situation, strategy.Bids) else (),
-            self._preferences.utility(judged) if judged and self._preferences.scores else None,
+            reasons,
+            _ranking(situation, choice) if act == "rank" else (),
+            preferences.utility(judged) if judged and preferences.scores else None,
             threshold if threshold is not None and math.isfinite(threshold) else None,
-            choice.rationale if self.plugin.built_in else printable(str(choice.rationale)),
+            choice.rationale if self._built_in else printable(str(choice.rationale)),
         )
         return self._interpreter.answer(chosen) if self._interpreter else chosen
 
-    def _complete(self, situation: Shown, offer: strategy.Offer) -> Terms:
-        if self.plugin.built_in and isinstance(situation, strategy.Turn | strategy.Mediation):
-            return cast(Terms, offer.terms)  # Straight from the space, so whole and on the grid.
+    def _complete(self, situation: Shown, offered: Any) -> Terms:
+        if self._built_in and self._method != "bid":
+            # Straight from the space, so whole and on the grid. The other side's strategy is shown these very terms.
+            return offered if type(offered) is MappingProxyType else MappingProxyType(dict(offered))
         try:
             fixed = self._interpreter.fallbacks if self._interpreter else {}
-            terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offer.terms)})
+            terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offered)})
         except NegotiationError as error:
             raise PluginError(f"made an invalid offer: {error.cause}. {error.fix}") from None
         if missing := self._ontology.missing(terms):
             raise PluginError(f"made an offer without {', '.join(missing)}")
         return terms
 
-    def _reasons(
-        self, choice: strategy.Offer | strategy.Reject, offer: Terms, terms: Terms | None
-    ) -> tuple[Reason, ...]:
-        if choice.reasons is None:
-            return self._preferences.objections(offer, terms)
-        for reason in (reasons := tuple(dict.fromkeys(choice.reasons))):
+    def _reasons(self, given: Iterable[Reason]) -> tuple[Reason, ...]:
+        for reason in (reasons := tuple(dict.fromkeys(given))):
             if not isinstance(reason, Reason) or reason.direction not in get_args(Direction):
                 raise PluginError(f"gave {brief(reason)}, not Reason(term, 'lower', 'higher' or 'different')")
             if reason.term not in self._ontology.terms:
@@ -184,15 +219,12 @@ class Strategist:
         return tuple(Reason(reason.term, reason.direction) for reason in reasons)
 
 
-def _acceptable(turn: TakeTurn) -> bool:
-    return turn.offer is not None and not turn.blocked and not turn.limits.out_of_bounds(turn.offer)
-
-
 def _unconfigured() -> None:
     raise PluginError("is gone: no profile of the agent fits this conversation any more")
 
 
-def _ranking(bids: strategy.Bids, choice: strategy.Ranking) -> tuple[str, ...]:
+def _ranking(bids: Shown, choice: strategy.Ranking) -> tuple[str, ...]:
+    assert isinstance(bids, strategy.Bids)
     bidders = tuple(choice.bidders)
     if len(set(bidders)) < len(bidders) or not set(bidders) <= {bid.bidder for bid in bids.bids}:
         raise PluginError("ranked a bidder twice, or one whose bid it was not shown")
