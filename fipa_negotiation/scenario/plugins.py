@@ -16,12 +16,13 @@ from fipa_negotiation.commitment.http import HttpParticipant
 from fipa_negotiation.commitment.ledger import Ledger
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import typed
-from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.hooks import Hook, HookSpec, read_hook
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.preferences.bidding import BestScore
 from fipa_negotiation.preferences.callback import Callback
 from fipa_negotiation.preferences.catalog import BARGAINERS
+from fipa_negotiation.preferences.negmas import catalog as negmas
 from fipa_negotiation.preferences.price_list import PriceList
 from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices
 from fipa_negotiation.runtime.config import Plugin
@@ -60,6 +61,8 @@ def check_secret(plugin: Plugin) -> None:
 def load_strategy(spec: PluginSpec, place: Place, ontology: Ontology | None = None) -> tuple[Plugin, list[str]]:
     """The strategy, and which of the four methods it has. With no `ontology`, a price list is checked at its use."""
     name, kind = _resolve(spec, "strategies", place)
+    if negmas.is_negotiator(kind):
+        return _bridged(name, kind, spec, place), ["decide"]
     methods = [method for method in ("decide", "bid", "award", "mediate") if hasattr(kind, method)]
     if not methods:
         raise place.error(
@@ -113,6 +116,19 @@ def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontolo
     return lambda folder: Plugin(name, partial(Ledger, given or folder / "ledger.db", **limits))
 
 
+def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
+    from fipa_negotiation.preferences.negmas.bridge import Bridge  # It imports NegMAS.
+
+    with place.blame():
+        negmas.check_playable(kind)
+    make = _maker(kind, typed(spec.params), place)
+    try:
+        make()  # Negotiators take any keyword and hand it up, so only a trial finds a wrong one.
+    except Exception as error:
+        raise place.at("params").error("bad-value", f"making {name} {describe(error)}", "Correct the params.") from None
+    return Plugin(name, partial(Bridge, make))
+
+
 def _hooked(name: str, kind: Callable[[Hook], object], spec: PluginSpec, place: Place) -> Plugin:
     make = _Hooked(kind, HookSpec.parse(_paths_as_text(spec.params), place.at("params")), place.at("params"))
     make.hook(need_secret=False)
@@ -157,6 +173,8 @@ def _resolve(spec: PluginSpec, group: str, place: Place, *methods: str) -> tuple
         name, found = spec.use.__name__, spec.use
     elif (name := str(spec.use).strip()).lower() in BUILT_IN[group]:
         name, found = name.lower(), BUILT_IN[group][name.lower()]
+    elif group == "strategies" and name.startswith(negmas.PREFIX):
+        found = _negotiator(name.removeprefix(negmas.PREFIX), place)
     else:
         found = _import(name, group, place)
     if not inspect.isclass(found):
@@ -165,6 +183,13 @@ def _resolve(spec: PluginSpec, group: str, place: Place, *methods: str) -> tuple
         if not hasattr(found, method):
             raise place.error("bad-plugin", f"{name} has no `{method}` method", "See docs/plugins.md.")
     return name, found
+
+
+def _negotiator(name: str, place: Place) -> type:
+    try:
+        return negmas.find_negotiator(name)
+    except InputError as error:  # A missing extra is no fault of the file.
+        raise place.error(error.code, error.cause, error.fix) from None
 
 
 def _import(name: str, group: str, place: Place) -> object:

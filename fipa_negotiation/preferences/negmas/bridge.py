@@ -1,0 +1,58 @@
+"""The strategy that lets a NegMAS negotiator decide. It passes on nothing that a `Turn` does not show."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.preferences.negmas.chance import Chance
+from fipa_negotiation.preferences.negmas.outcomes import Outcomes
+from fipa_negotiation.preferences.negmas.session import Session
+from fipa_negotiation.preferences.space import Space
+from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
+
+MOST_OUTCOMES = 1_000_000
+
+
+class Bridge:
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        self._chance: Chance | None = None
+        self._seat: tuple[Space, Outcomes, Session] | None = None
+
+    def decide(self, turn: Turn) -> Offer | Accept | Withdraw:
+        if turn.voting or len(turn.parties) != 2:
+            cause = "a NegMAS negotiator can only make alternating offers between two parties"
+            raise InputError("bad-plugin", cause, "Give this party another strategy.")
+        if turn.space.empty:
+            return Withdraw(rationale="no offer lies within its bounds")
+        self._chance = self._chance or Chance(turn.rng.getrandbits(64))
+        with self._chance.lent():
+            outcomes, session = self._seated(turn)
+            offer = outcomes.outcome(turn.offer) if turn.offer else None
+            answer = session.take_turn(offer, turn.acceptable, turn.round, turn.time)
+        if isinstance(answer, bool):
+            return Accept() if answer else Withdraw(rationale="the negotiator ended the session")
+        return Offer(outcomes.terms(answer))
+
+    def _seated(self, turn: Turn) -> tuple[Outcomes, Session]:
+        """A new negotiator takes over when its authority changes, or when a deal that it accepted falls through."""
+        rounds = _rounds(turn)
+        if self._seat is None or self._seat[0] is not turn.space or self._seat[2].over:
+            outcomes = Outcomes(turn.ontology, turn.preferences, turn.space._ranges)
+            if outcomes.count > MOST_OUTCOMES:
+                cause = f"a NegMAS negotiator would list {outcomes.count:,} outcomes"
+                raise InputError("too-large", cause, f"Use a domain with at most {MOST_OUTCOMES:,}.")
+            session = Session(
+                self._make(), outcomes.utility_function(), opens=turn.parties[0] == turn.me, rounds=rounds
+            )
+            self._seat = turn.space, outcomes, session
+        if rounds:
+            self._seat[2].move_deadline(rounds)
+        return self._seat[1:]
+
+
+def _rounds(turn: Turn) -> int | None:
+    if hasattr(turn, "rounds"):
+        return turn.rounds  # type: ignore[no-any-return]
+    # A turn's time gives the deadline away, except in the first round.
+    return max(round(turn.round / turn.time) + 1, turn.round + 1) if turn.time else 100

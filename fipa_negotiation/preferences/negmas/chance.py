@@ -1,0 +1,43 @@
+"""Gives one negotiator the process's random generators to itself, since NegMAS negotiators draw from the global ones.
+
+While it is entered, every draw follows from the seed. Afterwards the generators are as they were before.
+"""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from random import Random
+from typing import Any
+
+import numpy as np
+
+_LOCK = threading.RLock()
+
+
+class _Descendant(Random):
+    """Stands in for `random.Random`, which would seed itself from the system."""
+
+    def __init__(self, x: Any = None) -> None:
+        super().__init__(random.getrandbits(64) if x is None else x)
+
+
+class Chance:
+    def __init__(self, seed: int) -> None:
+        self._python = Random(seed).getstate()
+        self._numpy = np.random.RandomState(seed % 2**32).get_state()
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        with _LOCK:
+            python, numpy, kind = random.getstate(), np.random.get_state(), random.Random
+            random.setstate(self._python)
+            np.random.set_state(self._numpy)
+            vars(random)["Random"] = _Descendant
+            try:
+                yield
+            finally:
+                vars(random)["Random"] = kind
+                self._python, self._numpy = random.getstate(), np.random.get_state()
+                random.setstate(python)
+                np.random.set_state(numpy)
