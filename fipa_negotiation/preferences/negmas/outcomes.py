@@ -10,7 +10,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from negmas.outcomes import make_issue, make_os
+from negmas.outcomes import CategoricalIssue, make_issue, make_os
 from negmas.preferences import LinearAdditiveUtilityFunction
 from negmas.preferences.value_fun import TableFun
 
@@ -44,14 +44,17 @@ class Outcomes:
             _thinned(term, some, preferences.scores.get(term.name), levels) if isinstance(some, range) else some
             for term, some in zip(self._terms, allowed, strict=True)
         ]
-        self._theirs = [{value: _plain(value) for value in values} for values in self._values]
+        self._theirs = [
+            {value: _plain(term, value) for value in values}
+            for term, values in zip(self._terms, self._values, strict=True)
+        ]
         self._ours = [{plain: value for value, plain in table.items()} for table in self._theirs]
         self.count = math.prod(map(len, self._ours))
 
     def utility_function(self) -> Any:
         """A new one each time, since negotiators keep state in it. It knows no discount."""
         names = [term.name for term in self._terms]
-        space = make_os([make_issue(list(ours), name) for name, ours in zip(names, self._ours, strict=True)])
+        space = make_os([_issue(term, list(ours)) for term, ours in zip(self._terms, self._ours, strict=True)])
         tables = [
             {plain: self._score(name, value) for plain, value in ours.items()}
             for name, ours in zip(names, self._ours, strict=True)
@@ -121,8 +124,14 @@ def _thinned(term: Term, indexes: range, score: object, levels: int) -> list[Val
     return [term.value_at(index) for index in sorted(kept)]
 
 
-def _plain(value: Value) -> Any:
-    """A value that a negotiator can do arithmetic on, if it is ordered."""
+def _issue(term: Term, values: list[Any]) -> Any:
+    return make_issue(values, term.name) if term.ordered else CategoricalIssue(values, term.name)
+
+
+def _plain(term: Term, value: Value) -> int | float:
+    """Always a number: MiCRO draws from a set, and a set of strings has another order in each process."""
+    if isinstance(value, str):
+        return term.values.index(value) if term.values else 0
     if isinstance(value, date):
         return value.toordinal()
     return float(value) if isinstance(value, Decimal) else value
