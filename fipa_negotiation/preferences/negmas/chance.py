@@ -25,19 +25,19 @@ class _Descendant(Random):
 class Chance:
     def __init__(self, seed: int) -> None:
         self._python = Random(seed).getstate()
-        self._numpy = np.random.RandomState(seed % 2**32).get_state()
+        self._numpy = np.random.MT19937(seed)
 
     @contextmanager
     def lent(self) -> Iterator[None]:
         with _LOCK:
-            python, numpy, kind = random.getstate(), np.random.get_state(), random.Random
+            python, numpy, kind = random.getstate(), np.random.get_bit_generator(), random.Random
             random.setstate(self._python)
-            np.random.set_state(self._numpy)
+            np.random.set_bit_generator(self._numpy)
             vars(random)["Random"] = _Descendant
             try:
                 yield
             finally:
                 vars(random)["Random"] = kind
-                self._python, self._numpy = random.getstate(), np.random.get_state()
+                self._python = random.getstate()
                 random.setstate(python)
-                np.random.set_state(numpy)
+                np.random.set_bit_generator(numpy)

@@ -5,16 +5,18 @@ This reaches into `SAOMechanism`, which is why the extra pins NegMAS to one mino
 """
 
 from collections.abc import Callable
-from copy import copy
+from inspect import signature
+from operator import attrgetter
 from typing import Any
 
-from negmas.sao import ResponseType, SAOCallNegotiator, SAOMechanism, SAOResponse
+from negmas.sao import ResponseType, SAOCallNegotiator, SAOMechanism, SAOResponse, SAOState
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.preferences.negmas.outcomes import Outcome
 
 # The clock is virtual, so that a slow machine changes no result.
 _SECONDS_A_ROUND, _SECONDS_IN_ALL = 0.001, 180.0
+_FIELDS = attrgetter(*signature(SAOState).parameters)
 
 
 class _Relay(SAOCallNegotiator):  # type: ignore[misc]
@@ -92,7 +94,14 @@ class Session(SAOMechanism):  # type: ignore[misc]
     @property
     def state4history(self) -> Any:
         # Each round gets new lists, so the deep copy that NegMAS makes would only cost time.
-        return copy(self.state)
+        return SAOState(*_FIELDS(self.state))
+
+    def state_for(self, negotiator: Any) -> Any:
+        if negotiator is self._relay:
+            return self.state
+        state = self.state4history
+        state.relative_time = self.relative_time
+        return state
 
     def _safe_counter(self, negotiator: Any, state: Any, *arguments: Any, **named: Any) -> tuple[Any, bool]:
         answer, failed = super()._safe_counter(negotiator, state, *arguments, **named)
