@@ -22,6 +22,7 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.preferences.bidding import BestScore
 from fipa_negotiation.preferences.callback import Callback
 from fipa_negotiation.preferences.catalog import BARGAINERS
+from fipa_negotiation.preferences.mediator import Mediator
 from fipa_negotiation.preferences.negmas import catalog as negmas
 from fipa_negotiation.preferences.price_list import PriceList
 from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices
@@ -31,7 +32,13 @@ from fipa_negotiation.scenario.spec import PluginSpec
 from fipa_negotiation.wire import digest
 
 BUILT_IN: dict[str, dict[str, type]] = {
-    "strategies": {**BARGAINERS, "best-score": BestScore, "price-list": PriceList, "http": Callback},
+    "strategies": {
+        **BARGAINERS,
+        "best-score": BestScore,
+        "mediator": Mediator,
+        "price-list": PriceList,
+        "http": Callback,
+    },
     "participants": {"ledger": Ledger, "http": HttpParticipant},
     "compliance": {},
 }
@@ -123,7 +130,7 @@ def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
         negmas.check_playable(kind)
     make = _maker(kind, typed(spec.params), place)
     try:
-        make()  # Negotiators take any keyword and hand it up, so only a trial finds a wrong one.
+        Bridge(make).rehearse()
     except Exception as error:
         raise place.at("params").error("bad-value", f"making {name} {describe(error)}", "Correct the params.") from None
     return Plugin(name, partial(Bridge, make))

@@ -19,6 +19,11 @@ class Bridge:
         self._chance: Chance | None = None
         self._seat: tuple[Space, Outcomes, Session] | None = None
 
+    def rehearse(self) -> None:
+        """Raise if the negotiator cannot be made. They take any keyword and hand it up, so only a trial can tell."""
+        with Chance(0).lent():
+            self._make()
+
     def decide(self, turn: Turn) -> Offer | Accept | Withdraw:
         if turn.voting or len(turn.parties) != 2:
             cause = "a NegMAS negotiator can only make alternating offers between two parties"
