@@ -25,9 +25,6 @@ def check_playable(kind: type) -> None:
     if _descends_from(kind, "GeniusNegotiator"):
         cause = f"{kind.__name__} is NegMAS's wrapper of a Java agent, which needs a Genius server"
         raise InputError("bad-plugin", cause, f"Name a Python port, such as {PREFIX}CUHKAgent.")
-    if inspect.isabstract(kind):
-        cause = f"{kind.__name__} lacks {', '.join(sorted(vars(kind)['__abstractmethods__']))}"
-        raise InputError("bad-plugin", cause, "Name a negotiator that is not abstract.")
 
 
 def find_negotiator(name: str) -> type:
