@@ -16,10 +16,11 @@ from typing import Any
 import pandas as pd
 
 from fipa_negotiation.errors import InputError, NegotiationError
+from fipa_negotiation.lab import loop
 from fipa_negotiation.lab.intervals import mean_interval
 from fipa_negotiation.lab.tournament import tournament
 from fipa_negotiation.scenario.generate import generate_scenario
-from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.load import load_scenario
 from fipa_negotiation.scenario.sources import find_scenarios, read_scenario
 
 PORTS = ("CUHKAgent", "Atlas3", "AgentK", "NiceTitForTat", "LuckyAgent2022", "HardHeaded")
@@ -29,6 +30,7 @@ TARGET = 0.03
 # AgentK and NiceTitForTat go through the outcomes at every turn, so a game costs outcomes times rounds.
 MOST_WORK = 5_000_000
 MOST_OUTCOMES = 1_000_000  # The bridge refuses more.
+PATIENT = {"plugin_timeout": 3600}  # No port forfeits for being slow.
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 Domain = dict[str, Any]
@@ -41,11 +43,10 @@ def public_domains(data: Path) -> list[tuple[Domain, int]]:
         if not folder.is_dir():
             raise InputError("no-file", f"there is no folder {folder}", "Give --data, or use --quick.")
         for source in find_scenarios(folder):
-            domain: Any
-            domain, place = read_scenario(source)
+            domain: Any = read_scenario(source)[0]
             for party in domain["parties"]:
                 party["preferences"].pop("discount", None)
-            terms = build_scenario(domain, place).ontology.terms.values()
+            terms = load_scenario(domain).ontology.terms.values()
             domains.append((domain, math.prod(term.size for term in terms)))
     return domains
 
@@ -56,25 +57,33 @@ def generated_domains() -> list[tuple[Domain, int]]:
 
 
 def play(domains: Sequence[Domain], strategies: Sequence[str], out: Path, **settings: Any) -> pd.DataFrame:
-    result = tournament(domains, strategies, self_play=False, timeout=3600, out=out, plots=False, **settings)
-    rows: pd.DataFrame = result.negotiations
-    return rows
+    patient = [domain | PATIENT for domain in domains]
+    return tournament(patient, strategies, self_play=False, out=out, plots=False, **settings).negotiations
 
 
-def play_beside(
-    stored: Path, domains: Sequence[Domain], strategy: str, out: Path, field: Sequence[str], **settings: Any
-) -> pd.DataFrame:
-    """Only the games of `strategy`. Those within the field are read, after a domain's worth is played again."""
+def read_field(stored: Path, domains: Sequence[Domain], rounds: int, repeats: int) -> pd.DataFrame:
+    """The games among the opponents, from an earlier run. One on each domain is played again, and must end alike."""
     if not (file := stored / "negotiations.parquet").is_file():
         raise InputError("no-file", f"there is no file {file}", "Let the run with --field-only finish.")
-    rows, names = pd.read_parquet(file), [domain["name"] for domain in domains]
-    rows = rows[rows["strategy"].isin(field) & rows["opponent"].isin(field) & rows["scenario"].isin(names)]
-    again = play(domains[:1], field, out, **settings)
-    columns = ["seed", "strategy", "rounds", "advantage"]
-    before = rows[rows["scenario"] == names[0]][columns].reset_index(drop=True)
-    if len(rows) != len(again) * len(domains) or before.to_dict() != again[columns].to_dict():
-        raise InputError("stale", f"the games in {stored} are not those that would be played now", "Leave out --field.")
-    return pd.concat([rows, *(play(domains, [strategy, other], out, **settings) for other in field)], ignore_index=True)
+    rows, kept = pd.read_parquet(file), []
+    rows = rows[rows["strategy"].isin(FIELD) & rows["opponent"].isin(FIELD)]
+    games = math.perm(len(FIELD), 2) * repeats
+    for index, domain in enumerate(domains):
+        kept.append(own := rows[rows["scenario"] == domain["name"]])
+        start = 2 * (index * 13 % games)  # A stride that reaches every opponent.
+        if len(own) != 2 * games or not ends_alike(own.iloc[start : start + 2], domain, rounds):
+            cause = f"the games on {domain['name']} in {stored} are not those that would be played now"
+            raise InputError("stale", cause, "Leave out --field.")
+    return pd.concat(kept)
+
+
+def ends_alike(game: pd.DataFrame, domain: Domain, rounds: int) -> bool:
+    parties = [party | {"strategy": name} for party, name in zip(domain["parties"], game["strategy"], strict=True)]
+    scenario = load_scenario(domain | PATIENT | {"parties": parties, "deadline": {"rounds": rounds}})
+    played = loop.play(scenario, int(game["seed"].iloc[0]))
+    if played.forfeits:
+        return list(played.forfeits) == list(game["party"][game["forfeit"].notna()])
+    return (played.rounds, played.utilities) == (game["rounds"].iloc[0], game.set_index("party")["utility"].to_dict())
 
 
 def margin(rows: pd.DataFrame, strategy: str) -> dict[str, Any] | None:
@@ -117,7 +126,11 @@ def measure(options: argparse.Namespace, folder: Path) -> Iterable[dict[str, Any
         domains = [domain for domain, outcomes in sized if outcomes <= most]
         out, settings = folder / f"rounds-{rounds}", {"rounds": rounds, "repeats": repeats, "workers": options.workers}
         if options.field:
-            rows = play_beside(options.field / out.name, domains, options.strategy, out, FIELD, **settings)
+            field = read_field(options.field / out.name, domains, rounds, repeats)
+            duels = [
+                play(domains, [options.strategy, other], out / other.replace(":", "-"), **settings) for other in FIELD
+            ]
+            rows = pd.concat([field, *duels], ignore_index=True)
         else:
             rows = play(domains, FIELD if options.field_only else (*FIELD, options.strategy), out, **settings)
         left_out = {domain["name"]: outcomes for domain, outcomes in sized if outcomes > most}
@@ -143,10 +156,9 @@ def show(table: dict[str, Any], strategy: str) -> None:
     for title, lead in shown.items():
         if lead:
             interval = "{:+.3f} to {:+.3f}".format(*lead["ci95"]) if lead["ci95"] else "none"
-            print(
-                f"{title}: {strategy} {lead['margin']:+.3f} over {lead['over']}, paired 95% interval {interval}, ahead "
-                f"on {lead['domains_ahead']} of {lead['domains']}. The target is {'met' if lead['reached'] else 'missed'}."
-            )
+            ahead, verdict = f"{lead['domains_ahead']} of {lead['domains']}", "met" if lead["reached"] else "missed"
+            print(f"{title}: {strategy} {lead['margin']:+.3f} over {lead['over']}, paired 95% interval {interval}.")
+            print(f"It is ahead on {ahead} domains. The target, {TARGET} with an interval above zero, is {verdict}.")
 
 
 def read_options() -> argparse.Namespace:
