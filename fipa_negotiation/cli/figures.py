@@ -48,8 +48,8 @@ def _new_folder(kind: str) -> Path:
     return path
 
 
-def number(value: float | None) -> str:
-    return "-" if value is None else f"{round(value, 3) + 0.0:.3f}"
+def number(value: float | None, places: int = 3) -> str:
+    return "-" if value is None else f"{round(value, places) + 0.0:.{places}f}"
 
 
 def interval(ends: Sequence[float] | None) -> str:
@@ -61,12 +61,12 @@ def show(output: Output, titles: Sequence[str], rows: Sequence[Sequence[str]], n
     widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
     for row in titles, *rows:
         cells = (cell.ljust(widths[i]) if i < names else cell.rjust(widths[i]) for i, cell in enumerate(row))
-        output.say(("  ".join(cells), "bold" if row is titles else ""))
+        output.say(("  ".join(cells).rstrip(), "bold" if row is titles else ""))
 
 
 def conclude(output: Output, summary: dict[str, Any], culprit: str) -> None:
     for lost in summary["forfeits"]:
-        output.say((f"Forfeits by {lost[culprit]}: {lost['count']:,}. ", "red"), f"In the first, it {lost['cause']}")
+        output.say((f"Forfeits by {lost[culprit]}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
     earlier = f", of which {summary['resumed']:,} were played before" if summary["resumed"] else ""
     output.say(f"Negotiations: {summary['negotiations']:,}{earlier}. Results: {summary['out']}")
     output.result(summary)

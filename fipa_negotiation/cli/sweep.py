@@ -1,5 +1,82 @@
 """`sweep`."""
 
+from typing import TYPE_CHECKING, Annotated, Any
 
-def sweep() -> None:
-    raise NotImplementedError
+import typer
+
+from fipa_negotiation.cli import figures
+from fipa_negotiation.cli.output import JsonFlag, Output, command
+from fipa_negotiation.cli.run import ProfilesOption
+from fipa_negotiation.errors import InputError, brief
+
+if TYPE_CHECKING:
+    from fipa_negotiation.lab.sweep import Swept
+
+_EXAMPLE = "parties.cost.strategy.params.beta=0.1,0.5,1"
+_SET = f"A key of the scenario and its values, like {_EXAMPLE}. Several give every combination."
+
+
+def sweep(
+    scenario: Annotated[str, typer.Argument(help="A scenario file, a Genius or GeniusWeb folder, or a bundled name.")],
+    settings: Annotated[list[str] | None, typer.Option("--set", metavar="PATH=A,B", help=_SET)] = None,
+    seeds: Annotated[int, typer.Option(help="How many seeds each setting is played with.")] = 20,
+    first_seed: Annotated[int, typer.Option(help="The seed to start from.")] = 0,
+    offers: Annotated[bool, typer.Option("--offers", help="Also write a table of every offer.")] = False,
+    profiles: ProfilesOption = None,
+    timeout: figures.Timeout = None,
+    out: figures.Out = None,
+    plots: figures.Plots = True,
+    workers: figures.Workers = None,
+    scheduler: figures.Scheduler = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a scenario with many seeds, for each value of some of its keys."""
+    with command(as_json) as output:
+        from fipa_negotiation.lab.campaign import Venue
+        from fipa_negotiation.lab.sweep import choose_seeds, play_variants
+        from fipa_negotiation.lab.variants import make_variants
+        from fipa_negotiation.scenario.sources import read_scenario
+
+        chosen = choose_seeds(seeds, first_seed)
+        data, place = read_scenario(scenario, None if profiles is None else profiles.split(","))
+        variants = make_variants(data, place, _read_settings(settings or []))
+        with figures.folder(out, "sweep") as folder:
+            venue = Venue("sweep", folder, workers, scheduler, progress=True)
+            swept = play_variants(variants, chosen, venue, offers=offers, timeout=timeout, plots=plots)
+        _report(swept, output)
+
+
+def _read_settings(written: list[str]) -> dict[str, list[Any]]:
+    from fipa_negotiation.documents.place import Place
+    from fipa_negotiation.lab.notation import read_value, split_list
+
+    settings, place = {}, Place().at("--set")
+    for setting in written:
+        path, _, values = (part.strip() for part in setting.partition("="))
+        if not values or path in settings:
+            cause = f"{path} is given twice" if values else f"{brief(setting)} has no values"
+            raise InputError("bad-value", cause, f"Write each path once, like {_EXAMPLE}.", field="--set")
+        settings[path] = [read_value(value, place) for value in split_list(values, place)]
+    return settings
+
+
+def _report(swept: "Swept", output: Output) -> None:
+    from fipa_negotiation.lab.notation import label
+
+    summary, rows, before = swept.to_json(), [], None
+    for entry in summary["summary"]:
+        setting = [label(entry[path]).removesuffix(".0") for path in swept.paths]
+        ends = [entry["utility_low"], entry["utility_high"]]
+        own = [figures.number(entry["utility"]), figures.interval(None if None in ends else ends)]
+        shared = [figures.number(entry["rounds"], 1), figures.number(entry["pareto_distance"])]
+        row = [*setting, entry["party"], *own, f"{entry['agreement_rate']:.0%}", *shared]
+        if setting == before:
+            row[: len(setting)], row[-len(shared) :] = [""] * len(setting), [""] * len(shared)
+        rows.append(row)
+        before = setting
+    last = [path.rpartition(".")[2] for path in swept.paths]
+    titles = [key if last.count(key) == 1 else path for key, path in zip(last, swept.paths, strict=True)]
+    figures.show(
+        output, [*titles, "Party", "Utility", "95% interval", "Agreed", "Rounds", "Pareto"], rows, len(last) + 1
+    )
+    figures.conclude(output, summary, "party")

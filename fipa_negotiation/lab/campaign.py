@@ -13,6 +13,7 @@ from pathlib import Path
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
 from fipa_negotiation.lab.fingerprint import fingerprint
 from fipa_negotiation.lab.logbook import Logbook
+from fipa_negotiation.lab.loop import with_participants
 from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.workers import Batches, play_forked, play_here, usable_cores
 
@@ -72,6 +73,9 @@ def gather(
     programme: Programme, matches: Sequence[Match], venue: Venue, log: Logbook | None
 ) -> tuple[list[Record], int]:
     """The records in the order of the matches, and how many of them were in the log."""
+    for name in dict.fromkeys(name for one in programme.scenarios.values() for name in with_participants(one)):
+        text = f"the lab does not call the participants of {name}, which on a bus could vote a deal down."
+        warnings.warn(text, NegotiationWarning, stacklevel=3)
     distinct = {match.key: match for match in matches}
     records = log.read(distinct) if log else {}
     resumed, named = sum(match.key in records for match in matches), set[str]()
@@ -97,7 +101,7 @@ def _name_forfeits(programme: Programme, match: Match, record: Record, named: se
         who = programme.strategies[seats[party]].name if party in seats else f"the strategy of {party}"
         if who not in named:
             named.add(who)
-            text = f"{who} forfeits in {scenario.name} with seed {match.seed}: it {cause}"
+            text = f"{who} forfeits in {scenario.name} with seed {match.seed}: {cause}"
             warnings.warn(text, NegotiationWarning, stacklevel=4)
 
 

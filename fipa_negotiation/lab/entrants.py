@@ -9,7 +9,7 @@ from typing import Any
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import NegotiationWarning
-from fipa_negotiation.lab.fingerprint import content_of, fingerprint
+from fipa_negotiation.lab.fingerprint import code_in, content_of, fingerprint
 from fipa_negotiation.lab.notation import label, read_strategy, split_list
 from fipa_negotiation.lab.scoring import is_bargain
 from fipa_negotiation.runtime.config import Plugin
@@ -33,7 +33,7 @@ class Ground:
     scenario: Scenario
     content: str
     code: str
-    """Of the strategies that stay, such as a mediator's."""
+    """Of the plug-ins that stay, such as a mediator."""
 
 
 def read_entrants(strategies: Strategies) -> list[Entrant]:
@@ -67,8 +67,7 @@ def read_grounds(sources: ScenarioSource | Iterable[ScenarioSource], rounds: int
             text = f"{scenario.name} is left out, since it is the same as {grounds[content].scenario.name}."
             warnings.warn(text, NegotiationWarning, stacklevel=3)
             continue
-        staying = scenario.mediator.profile.strategies.values() if scenario.mediator else ()
-        grounds[content] = Ground(scenario, content, fingerprint([plugin.make for plugin in staying]))
+        grounds[content] = Ground(scenario, content, fingerprint(code_in(_unseated(scenario))))
     if not grounds:
         raise Place().at("scenarios").error("bad-value", "there are none", "Name scenarios, or a folder of them.")
     return _named_apart(list(grounds.values()))
@@ -90,6 +89,14 @@ def _vacate(data: Any, place: Place, rounds: int | None) -> Scenario:
         fix = "Compare its strategies with a sweep: --set parties.NAME.strategy=A,B."
         raise place.at("protocol").error("bad-value", cause, fix)
     return scenario
+
+
+def _unseated(scenario: Scenario) -> Scenario:
+    """Without the default strategy, which no party will play, so that a change to it makes nothing stale."""
+    bare = {
+        name: replace(party, profile=replace(party.profile, strategies={})) for name, party in scenario.parties.items()
+    }
+    return replace(scenario, parties=bare)
 
 
 def _named_apart(grounds: list[Ground]) -> list[Ground]:

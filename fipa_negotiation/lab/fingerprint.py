@@ -1,8 +1,8 @@
 """Digests of data and code, which are the same in every process and differ when behaviour might.
 
-A class in a module counts as that module's file, with the files of the modules that it uses in turn. The search
-stops at installed packages, which count as one file and a version. A class in a script or a notebook has no file
-to itself, so it counts as its compiled code and the values that this code names.
+A user's own class counts as its file, its compiled code, and all that this code names. The file alone would not do:
+a notebook has none, and a module may have been edited since it was imported. A class of this package counts as its
+file and those that it uses in turn, and one of an installed package as its file and the package's version.
 """
 
 import hashlib
@@ -16,8 +16,9 @@ from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, cast
 
 from fipa_negotiation.documents.place import Place
@@ -27,9 +28,17 @@ _PLAIN = (int, float, complex, bytes, Decimal, date, PurePath, type(None))
 _INCIDENTAL = ("$schema", "name", "description", "seed", "ontology")
 _STANDARD = sysconfig.get_path("stdlib")
 _PACKAGE = __name__.partition(".")[0]
-# What Python itself keeps in a class. Some of it changes with use, or with the class's place in its file.
+# What Python itself keeps in a class. Some of it changes with use, or with where the class's file lies.
 _BOOKKEEPING = frozenset(
-    ("__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "__dataclass_fields__", "_abc_impl")
+    (
+        "__module__",
+        "__doc__",
+        "__firstlineno__",
+        "__slotnames__",
+        "__dataclass_fields__",
+        "__annotations__",
+        "_abc_impl",
+    )
 )
 
 
@@ -43,12 +52,22 @@ def content_of(scenario: Scenario) -> str:
     return fingerprint({key: data[key] for key in sorted(data) if key not in _INCIDENTAL}, scenario.ontology.digest)
 
 
+def code_in(scenario: Scenario) -> list[object]:
+    """All that bears on play and is not in the scenario's own text. An ontology's digest ignores its terms' order."""
+    members = scenario.agents.values()
+    plugins = (plugin for one in members for plugin in (*one.profile.strategies.values(), *one.systems.compliance))
+    return [list(scenario.ontology.terms), *(plugin.make for plugin in plugins)]
+
+
 class Survey:
     def __init__(self, value: object) -> None:
         self.own_modules: list[ModuleType] = []
         """Those that the value needs, and that another machine with the same packages would lack."""
         self._seen: dict[int, object] = {}
-        self.digest = hashlib.sha256("\0".join(self._parts(value)).encode(errors="replace")).hexdigest()[:32]
+        try:
+            self.digest = hashlib.sha256("\0".join(self._parts(value)).encode(errors="replace")).hexdigest()[:32]
+        except RecursionError:  # Taken to differ every time, so that nothing stale is reused.
+            self.digest = secrets.token_hex(16)
 
     def _parts(self, value: Any) -> Iterator[str]:
         if isinstance(value, str):
@@ -76,33 +95,27 @@ class Survey:
         yield ")"
 
     def _compound(self, value: Any) -> Iterator[str]:
-        if isinstance(value, Mapping | list):
-            return self._each(value.items() if isinstance(value, Mapping) else value)
-        if isinstance(value, ModuleType):
-            return self._module(value)
-        if isinstance(value, type | FunctionType):
-            return self._definition(value)
-        if isinstance(value, CodeType):
-            return self._each((value.co_code, value.co_consts, value.co_names))
-        if isinstance(value, staticmethod | classmethod):
-            return self._parts(value.__func__)
-        if isinstance(value, property):
-            return self._each((value.fget, value.fset))
-        if isinstance(value, cached_property):
-            return self._parts(value.func)
-        if isinstance(value, partial):
-            return self._each((value.func, value.args, value.keywords))
-        if inspect.isdatadescriptor(value):
-            return self._parts(type(value))
-        return self._each((type(value), _state(value)))
+        match value:
+            case Mapping():
+                return self._each(value.items())
+            case list():
+                return self._each(value)
+            case ModuleType():
+                return chain(self._file(value), self._parts(_public(value) if _is_own(value) else None))
+            case type() | FunctionType():
+                return self._definition(value)
+            case CodeType():
+                return self._each((value.co_code, value.co_consts, value.co_names))
+        return self._parts(_essence(value))
 
     def _definition(self, value: type | FunctionType) -> Iterator[str]:
         yield value.__qualname__
         module = sys.modules.get(value.__module__)
         named = getattr(module, value.__qualname__, None) is value
-        if module and module.__name__ != "__main__" and (named or _is_standard(module)):
-            yield from self._parts(module)
-            return
+        if module and (named or _is_own(module) or _is_standard(module)):
+            yield from self._file(module)
+            if not _is_own(module):
+                return
         if isinstance(value, type):
             body = {name: member for name, member in vars(value).items() if name not in _BOOKKEEPING}
             yield from self._each((value.__bases__, body))
@@ -114,29 +127,39 @@ class Survey:
                 enclosed.append(cell.cell_contents)
         yield from self._each((value.__code__, value.__defaults__, value.__kwdefaults__, used, enclosed))
 
-    def _module(self, module: ModuleType) -> Iterator[str]:
-        if _is_standard(module) or module.__name__ == "__main__":
+    def _file(self, module: ModuleType) -> Iterator[str]:
+        if module.__name__ == "__main__" or _is_standard(module) or id(vars(module)) in self._seen:
             return
+        self._seen[id(vars(module))] = module
         file, top = Path(module.__file__ or ""), module.__name__.partition(".")[0]
         with suppress(OSError):
             yield hashlib.sha256(file.read_bytes()).hexdigest()
-        if {"site-packages", "dist-packages"} & set(file.parts):
-            yield str(getattr(sys.modules.get(top), "__version__", ""))
-            return
-        if top != _PACKAGE:
+        if _is_own(module):
             self.own_modules.append(module)
-        elif file.name == "__init__.py":  # It holds whichever of its modules happen to have been imported.
-            return
-        for member in list(vars(module).values()):
-            if isinstance(member, ModuleType):
-                yield from self._parts(member)
-            elif isinstance(member, type | FunctionType) and (home := sys.modules.get(member.__module__)):
-                yield from self._parts(home)
+        elif top != _PACKAGE:
+            yield str(getattr(sys.modules.get(top), "__version__", ""))
+        elif file.name != "__init__.py":  # That holds whichever modules happen to have been imported.
+            for member in _public(module).values():
+                if isinstance(member, type | FunctionType):
+                    member = sys.modules.get(member.__module__)
+                if isinstance(member, ModuleType):
+                    yield from self._file(member)
 
 
 def _is_standard(module: ModuleType) -> bool:
     file = getattr(module, "__file__", None)
-    return not file or (file.startswith(_STANDARD) and "-packages" not in file)
+    return module.__name__ != "__main__" and (not file or (file.startswith(_STANDARD) and "-packages" not in file))
+
+
+def _is_own(module: ModuleType) -> bool:
+    if module.__name__ == "__main__":
+        return True
+    installed = {"site-packages", "dist-packages"} & set(Path(getattr(module, "__file__", None) or "").parts)
+    return not (installed or _is_standard(module) or module.__name__.partition(".")[0] == _PACKAGE)
+
+
+def _public(module: ModuleType) -> dict[str, object]:
+    return {name: member for name, member in vars(module).items() if not name.startswith("__")}
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -146,12 +169,23 @@ def _names(code: CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
-def _state(value: Any) -> object:
-    """A value that cannot be read is taken to differ every time, so that nothing stale is ever reused."""
-    if hasattr(value, "__wrapped__"):
-        return value.__wrapped__
-    try:
+def _essence(value: Any) -> object:
+    """Simpler values that determine this one. What cannot be copied, such as a lock, counts as its type."""
+    match value:
+        case property():
+            return value.fget, value.fset
+        case cached_property():
+            return value.func
+        case partial():
+            return value.func, value.args, value.keywords
+        case MethodType() | BuiltinMethodType():  # `from random import choice` must not count the generator's state.
+            shared = type(value.__self__).__name__ in ("Random", "RandomState")
+            return value.__qualname__, getattr(value, "__func__", None), None if shared else value.__self__
+    if inspect.isdatadescriptor(value):
+        return type(value)
+    with suppress(Exception):
+        if hasattr(value, "__wrapped__"):
+            return value.__wrapped__
         reduced = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-        return reduced if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
-    except Exception:
-        return secrets.token_hex()
+        return type(value), [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    return type(value)

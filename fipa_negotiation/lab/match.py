@@ -6,11 +6,12 @@ A record depends on its match alone: never on the process that played it, or on 
 import inspect
 import mmap
 import random
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, TypedDict
+
+from numpy.random import seed as seed_numpy
 
 from fipa_negotiation.lab.loop import Played, play
 from fipa_negotiation.ontology.values import Spelling, spell_terms
@@ -70,7 +71,7 @@ class Programme:
         )
 
 
-class Watch:
+class Trace:
     """Where play has got to. It is in shared memory, so it can be read after the process that played has died."""
 
     MATCH, AGENT, CALLS = range(3)
@@ -82,7 +83,7 @@ class Watch:
     def around(self, agent: int, function: Callable[..., Any]) -> Callable[..., Any]:
         cells, who, calls = self.cells, self.AGENT, self.CALLS
 
-        def watched(*arguments: object) -> Any:
+        def traced(*arguments: object) -> Any:
             cells[who] = agent
             cells[calls] += 1
             answer = function(*arguments)
@@ -90,11 +91,11 @@ class Watch:
                 cells[who] = NOBODY
             return answer
 
-        return watched
+        return traced
 
 
-class _Watched:
-    """Stands in for a strategy, so that the watch shows when it has the floor."""
+class _Traced:
+    """Stands in for a strategy, so that the trace shows when it has the floor."""
 
     def __init__(self, make: Callable[[], object], around: Callable[[Callable[..., Any]], Any]) -> None:
         self.__strategy, self.__around = around(make)(), around
@@ -109,19 +110,19 @@ class _Watched:
 class Referee:
     """Plays matches, one at a time, in this process."""
 
-    def __init__(self, programme: Programme, watch: Watch) -> None:
-        self._programme, self._watch = programme, watch
+    def __init__(self, programme: Programme, trace: Trace) -> None:
+        self._programme, self._trace = programme, trace
         self._seated: tuple[object, Scenario] | None = None
 
     def play(self, match: Match) -> Record:
         if self._seated is None or self._seated[0] != (match.scenario, match.seats):
             self._seated = (match.scenario, match.seats), self._seat(match)
-        self._watch.cells[Watch.AGENT] = NOBODY
+        self._trace.cells[Trace.AGENT] = NOBODY
         _seed_shared_generators(match.seed)
         try:
             return self._record(match, play(self._seated[1], match.seed))
         except BaseException as error:
-            if (agent := self._watch.cells[Watch.AGENT]) == NOBODY or isinstance(error, KeyboardInterrupt):
+            if (agent := self._trace.cells[Trace.AGENT]) == NOBODY or isinstance(error, KeyboardInterrupt):
                 raise
             return self._programme.forfeit(match, agent, describe(error))
 
@@ -129,20 +130,21 @@ class Referee:
         scenario = self._programme.scenarios[match.scenario]
         seated = [self._programme.strategies[index] for index in match.seats]
         agents = {
-            name: self._watched(member, index, seated[index] if index < len(seated) else None)
+            name: self._traced(member, index, seated[index] if index < len(seated) else None)
             for index, (name, member) in enumerate(scenario.agents.items())
         }
         mediator = agents.pop(scenario.mediator.spec.name) if scenario.mediator else None
         return replace(scenario, parties=agents, mediator=mediator)
 
-    def _watched(self, member: Party, agent: int, bargainer: Plugin | None) -> Party:
-        around = partial(self._watch.around, agent)
+    def _traced(self, member: Party, agent: int, bargainer: Plugin | None) -> Party:
+        around = partial(self._trace.around, agent)
         plugins = {**member.profile.strategies, **({"decide": bargainer} if bargainer else {})}
-        watched = {
-            method: plugin if plugin.built_in else replace(plugin, make=partial(_Watched, plugin.make, around))
+        traced = {
+            method: plugin if plugin.built_in else replace(plugin, make=partial(_Traced, plugin.make, around))
             for method, plugin in plugins.items()
         }
-        return replace(member, profile=replace(member.profile, strategies=watched))
+        timeout = self._programme.timeout or member.profile.plugin_timeout
+        return replace(member, profile=replace(member.profile, strategies=traced, plugin_timeout=timeout))
 
     def _record(self, match: Match, played: Played) -> Record:
         return Record(
@@ -153,12 +155,15 @@ class Referee:
             deals=[(list(deal.parties), spell_terms(deal.terms)) for deal in played.deals],
             utilities=dict(played.utilities),
             forfeits=dict(played.forfeits),
-            offers=None,
+            offers=[
+                [step.round, step.sender, step.act, step.terms and spell_terms(step.terms)] for step in played.steps
+            ]
+            if self._programme.offers
+            else None,
         )
 
 
 def _seed_shared_generators(seed: int) -> None:
     """A strategy should draw from `turn.rng`, but one that draws from these must be repeatable too."""
     random.seed(seed)
-    if numpy := sys.modules.get("numpy.random"):
-        numpy.seed(seed % 2**32)
+    seed_numpy(seed % 2**32)

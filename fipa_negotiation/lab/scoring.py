@@ -10,7 +10,7 @@ from fipa_negotiation.lab.analyze import Analysis, analyze_scenario
 from fipa_negotiation.lab.match import Record
 from fipa_negotiation.ontology.values import intersect, pinned
 from fipa_negotiation.preferences.space import Space
-from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.scenario.load import Scenario
 
 _NO_ROOM = 1e-9
@@ -18,7 +18,7 @@ _UNKNOWN = math.nan, math.nan
 
 
 def is_bargain(scenario: Scenario) -> bool:
-    return METHODS[scenario.protocol][1] == "decide"
+    return scenario.protocol in BARGAINS
 
 
 class Yardstick:

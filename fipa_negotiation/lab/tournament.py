@@ -94,8 +94,25 @@ def tournament(
         ranked = ranking.rank(rows)
         result = TournamentResult(ranked, ranking.pair(rows, list(ranked["strategy"])), rows, resumed, venue.out)
         if venue.out:
-            write_tables(venue.out, {"ranking": ranked, "pairs": result.pairs, "negotiations": rows})
+            _save(result, venue.out, plots)
     return result
+
+
+def _save(result: TournamentResult, folder: Path, plots: bool) -> None:
+    rows, pictures = result.negotiations, (folder / "ranking.png", folder / "pairs.png")
+    for picture in pictures:
+        picture.unlink(missing_ok=True)
+    write_tables(folder, {"ranking": result.ranking, "pairs": result.pairs, "negotiations": rows})
+    if plots:
+        from fipa_negotiation.lab.tournament_plot import plot_pairs, plot_ranking
+
+        names = rows["scenario"].unique()
+        ground = f"{len(names):,} scenarios" if len(names) > 1 else names[0]
+        subtitle = (
+            f"{rows['negotiation'].nunique():,} negotiations on {ground}. Intervals are over {ranking.unit_of(rows)}s"
+        )
+        plot_ranking(result.ranking, subtitle, pictures[0])
+        plot_pairs(result.pairs, list(result.ranking["strategy"]), pictures[1])
 
 
 def _check_field(grounds: Sequence[Ground], entrants: int, repeats: int, self_play: bool) -> None:

@@ -5,6 +5,7 @@ Every match is reported exactly once, whichever children die.
 """
 
 import os
+import random
 import signal
 import sys
 import threading
@@ -17,13 +18,16 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import NoReturn
 
+import numpy as np
+
 from fipa_negotiation.errors import NegotiationError, UnavailableError
-from fipa_negotiation.lab.match import NOBODY, Match, Programme, Record, Referee, Watch
+from fipa_negotiation.lab.match import NOBODY, Match, Programme, Record, Referee, Trace
 
 Batches = Generator[list[Record], None, None]
 """Records as they come, in any order. A batch may be empty, so that the caller gets a turn while play is slow."""
 
 _TICK = 0.1
+_GRACE = 1.5  # The loop interrupts a slow strategy itself, unless that blocks signals or ignores them.
 _MOST_IN_A_BATCH = 64
 
 
@@ -33,9 +37,14 @@ def usable_cores() -> int:
 
 def play_here(programme: Programme, matches: Sequence[Match]) -> Batches:
     """With no protection, for a debugger or a profiler."""
-    referee = Referee(programme, Watch())
-    for match in matches:
-        yield [referee.play(match)]
+    referee = Referee(programme, Trace())
+    states = random.getstate(), np.random.get_state()
+    try:
+        for match in matches:
+            yield [referee.play(match)]
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 def play_forked(programme: Programme, matches: Sequence[Match], count: int) -> Batches:
@@ -65,11 +74,11 @@ def play_forked(programme: Programme, matches: Sequence[Match], count: int) -> B
 
 class _Worker:
     def __init__(self, programme: Programme, matches: Sequence[Match]) -> None:
-        self._programme, self._matches, self._watch = programme, matches, Watch()
+        self._programme, self._matches, self._trace = programme, matches, Trace()
         self.owed: deque[int] = deque()
         self.gone = False
         self._status: int | None = None
-        self._seen, self._looked, self._silence = self._watch.cells.tolist(), time.monotonic(), 0.0
+        self._seen, self._looked, self._silence = self._trace.cells.tolist(), time.monotonic(), 0.0
         self.pipe, theirs = Pipe()
         _flush()
         parent = os.getpid()
@@ -77,7 +86,7 @@ class _Worker:
             warnings.simplefilter("ignore", DeprecationWarning)  # About threads, which every notebook has.
             self._pid = os.fork()
         if self._pid == 0:
-            _serve(Referee(programme, self._watch), matches, self._watch, theirs, parent)
+            _serve(Referee(programme, self._trace), matches, self._trace, theirs, parent)
         theirs.close()
 
     def assign(self, indices: list[int]) -> None:
@@ -103,19 +112,19 @@ class _Worker:
         return records
 
     def overdue(self) -> bool:
-        now, seen = time.monotonic(), self._watch.cells.tolist()
+        now, seen = time.monotonic(), self._trace.cells.tolist()
         # Time in which this process did not run either, as after Ctrl-Z, is not held against a strategy.
         self._silence = self._silence + min(now - self._looked, 10 * _TICK) if seen == self._seen else 0.0
         self._seen, self._looked = seen, now
         index, agent, _ = seen
         if agent == NOBODY or index not in self.owed:
             return False
-        return self._silence > self._programme.patience(self._matches[index], agent)
+        return self._silence > self._programme.patience(self._matches[index], agent) + _GRACE
 
     def bury(self, fatal: set[int]) -> list[Record]:
         """Settle the match that it was playing. `fatal` holds those in which a worker has died before."""
         ending = self.stop()
-        index, agent, _ = self._watch.cells.tolist() if self.gone else self._seen
+        index, agent, _ = self._trace.cells.tolist() if self.gone else self._seen
         if not self.owed:
             return []
         if index not in self.owed:
@@ -149,7 +158,7 @@ class _Worker:
             self._status = status if pid else None
 
 
-def _serve(referee: Referee, matches: Sequence[Match], watch: Watch, pipe: Connection, parent: int) -> NoReturn:
+def _serve(referee: Referee, matches: Sequence[Match], trace: Trace, pipe: Connection, parent: int) -> NoReturn:
     try:
         signal.set_wakeup_fd(-1)  # It belongs to the parent's event loop.
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
@@ -159,7 +168,7 @@ def _serve(referee: Referee, matches: Sequence[Match], watch: Watch, pipe: Conne
         while True:
             records, indices, sent = [], pipe.recv(), time.monotonic()
             for index in indices:
-                watch.cells[Watch.AGENT], watch.cells[Watch.MATCH] = NOBODY, index
+                trace.cells[Trace.AGENT], trace.cells[Trace.MATCH] = NOBODY, index
                 records.append(referee.play(matches[index]))
                 if index == indices[-1] or time.monotonic() - sent > _TICK:
                     _flush()

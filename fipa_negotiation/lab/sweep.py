@@ -1,0 +1,129 @@
+"""Plays every variant of one scenario with the same seeds. A run with seed N ends as `run --seed N` would."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from fipa_negotiation.errors import InputError, NegotiationWarning, brief, suggest
+from fipa_negotiation.lab import campaign
+from fipa_negotiation.lab.fingerprint import code_in, content_of, fingerprint
+from fipa_negotiation.lab.match import Match, Programme
+from fipa_negotiation.lab.notation import label
+from fipa_negotiation.lab.runs import Run, Tabulator
+from fipa_negotiation.lab.tables import to_records, write_tables
+from fipa_negotiation.lab.variants import Settings, Variant, make_variants
+from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
+
+Table = Literal["runs", "summary", "offers"]
+PLOT = "sweep.png"
+
+
+@dataclass(frozen=True)
+class Swept:
+    paths: list[str]
+    tables: dict[str, pd.DataFrame]
+    runs: Sequence[Run]
+    resumed: int
+    out: Path | None
+
+    def to_json(self) -> dict[str, Any]:
+        lost = [(party, cause) for run in self.runs for party, cause in run.record["forfeits"].items()]
+        first, counts = dict(reversed(lost)), Counter(party for party, _ in lost)
+        return {
+            "summary": to_records(self.tables["summary"]),
+            "forfeits": [{"party": party, "count": count, "cause": first[party]} for party, count in counts.items()],
+            "negotiations": len(self.runs),
+            "resumed": self.resumed,
+            "out": self.out and str(self.out),
+        }
+
+
+def sweep(
+    scenario: ScenarioSource,
+    settings: Settings | None = None,
+    *,
+    seeds: int = 20,
+    first_seed: int = 0,
+    table: Table = "runs",
+    profiles: Sequence[str] | None = None,
+    timeout: float | None = None,
+    out: str | Path | None = None,
+    plots: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Play a scenario with every combination of `settings`, like {"parties.cost.strategy.params.beta": [0.1, 1]}.
+
+    The result has one row for each run and party, unless `table` asks for the "summary" or the "offers".
+    With `out`, the results are kept there, and a later call resumes from them. docs/lab.md describes the rest.
+    """
+    if table not in get_args(Table):
+        raise InputError("bad-value", f"there is no table {brief(table)}", suggest(str(table), get_args(Table)))
+    venue = campaign.Venue("sweep", None if out is None else Path(out), workers, scheduler, progress)
+    variants = make_variants(*read_scenario(scenario, profiles), {} if settings is None else settings)
+    chosen = choose_seeds(seeds, first_seed)
+    return play_variants(variants, chosen, venue, offers=table == "offers", timeout=timeout, plots=plots).tables[table]
+
+
+def choose_seeds(count: int, first: int) -> range:
+    campaign.check_whole(count, "seeds", 1, campaign.MAX_NEGOTIATIONS)
+    campaign.check_whole(first, "first_seed", 0, 2**53 - count)
+    return range(first, first + count)
+
+
+def play_variants(
+    variants: Sequence[Variant],
+    seeds: range,
+    venue: campaign.Venue,
+    *,
+    offers: bool,
+    timeout: float | None,
+    plots: bool,
+) -> Swept:
+    campaign.check_size(len(variants) * len(seeds), "Use fewer values or seeds.")
+    scenarios, conditions = dict(enumerate(variant.scenario for variant in variants)), campaign.conditions(timeout)
+    matches = []
+    for index, scenario in scenarios.items():
+        what = fingerprint(conditions, offers, content_of(scenario), code_in(scenario))
+        matches += [Match(sha256(f"{what} {seed}".encode()).hexdigest()[:32], index, (), seed) for seed in seeds]
+    with venue.logbook() as log:
+        records, resumed = campaign.gather(Programme(scenarios, (), offers, timeout), matches, venue, log)
+        runs = [Run(number, match.scenario, match.seed, records[number]) for number, match in enumerate(matches)]
+        _warn_of_sameness(variants, runs, len(seeds))
+        tabulator = Tabulator(variants, runs)
+        tables = {"runs": (rows := tabulator.runs()), "summary": tabulator.summary(rows)}
+        tables |= {"offers": tabulator.offers()} if offers else {}
+        if venue.out:
+            (venue.out / PLOT).unlink(missing_ok=True)
+            write_tables(venue.out, {"offers": None, **tables})
+        if venue.out and plots:
+            from fipa_negotiation.lab.sweep_plot import plot_sweep
+
+            plot_sweep(scenarios[0].name, tabulator.paths, tables["summary"], venue.out / PLOT)
+    return Swept(tabulator.paths, tables, runs, resumed, venue.out)
+
+
+def _warn_of_sameness(variants: Sequence[Variant], runs: Sequence[Run], seeds: int) -> None:
+    endings: list[set[str]] = [set() for _ in variants]
+    for run in runs:
+        record = run.record
+        endings[run.variant].add(repr((record["outcome"], record["rounds"], [tuple(deal) for deal in record["deals"]])))
+    same = [variant for variant, distinct in zip(variants, endings, strict=True) if len(distinct) == 1]
+    if seeds < 2 or not same:
+        return
+    where = ""
+    if len(same) < len(variants):
+        first = ", ".join(f"{path}={label(value)}" for path, value in same[0].values.items())
+        where = f" in {len(same)} of {len(variants)} settings, such as {first}"
+    text = (
+        f"every seed gave the same result{where}. Chance had no effect there, so {seeds:,} seeds say no more than "
+        "one does, and the intervals mean nothing. For a spread, sweep the preferences too."
+    )
+    warnings.warn(text, NegotiationWarning, stacklevel=4)
