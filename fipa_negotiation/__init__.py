@@ -10,9 +10,20 @@ if TYPE_CHECKING:
     from fipa_negotiation.commitment.deal import Deal
     from fipa_negotiation.commitment.interfaces import ComplianceRule, Participant, Transaction, Verdict
     from fipa_negotiation.commitment.ledger import Ledger
-    from fipa_negotiation.errors import CheckError, InputError, NegotiationError, UnavailableError
+    from fipa_negotiation.errors import CheckError, InputError, NegotiationError, NegotiationWarning, UnavailableError
     from fipa_negotiation.ontology.values import Reason
-    from fipa_negotiation.preferences.strategy import Accept, Bids, Call, Offer, Ranking, Reject, Turn, Withdraw
+    from fipa_negotiation.preferences.strategy import (
+        Accept,
+        Bids,
+        Call,
+        Mediation,
+        Offer,
+        Pass,
+        Ranking,
+        Reject,
+        Turn,
+        Withdraw,
+    )
     from fipa_negotiation.runtime.result import Result
     from fipa_negotiation.scenario.agents import NegotiatingAgent, NegotiationBehaviour
     from fipa_negotiation.scenario.outcome import RunResult
@@ -28,11 +39,14 @@ __all__ = [
     "Deal",
     "InputError",
     "Ledger",
+    "Mediation",
     "NegotiatingAgent",
     "NegotiationBehaviour",
     "NegotiationError",
+    "NegotiationWarning",
     "Offer",
     "Participant",
+    "Pass",
     "Ranking",
     "Reason",
     "Reject",
@@ -53,9 +67,20 @@ _HOMES = {
     "commitment.deal": ("Deal",),
     "commitment.interfaces": ("ComplianceRule", "Participant", "Transaction", "Verdict"),
     "commitment.ledger": ("Ledger",),
-    "errors": ("CheckError", "InputError", "NegotiationError", "UnavailableError"),
+    "errors": ("CheckError", "InputError", "NegotiationError", "NegotiationWarning", "UnavailableError"),
     "ontology.values": ("Reason",),
-    "preferences.strategy": ("Accept", "Bids", "Call", "Offer", "Ranking", "Reject", "Turn", "Withdraw"),
+    "preferences.strategy": (
+        "Accept",
+        "Bids",
+        "Call",
+        "Mediation",
+        "Offer",
+        "Pass",
+        "Ranking",
+        "Reject",
+        "Turn",
+        "Withdraw",
+    ),
     "runtime.result": ("Result",),
     "scenario.agents": ("NegotiatingAgent", "NegotiationBehaviour"),
     "scenario.outcome": ("RunResult",),

@@ -111,8 +111,13 @@ class Net:
     def open(self):
         scenario, seat = self.scenario, self[self.scenario.initiator]
         others = [other.jid for other in self.seats.values() if other is not seat]
+        mediator = others.pop() if scenario.mediator else None
         instruction = Instruction(
-            counterparties=others, protocol=scenario.protocol, request=dict(scenario.request), reserve=scenario.reserve
+            mediator=mediator,
+            counterparties=others,
+            protocol=scenario.protocol,
+            request=dict(scenario.request),
+            reserve=scenario.reserve,
         )
         self.conversation = seat.node.open(instruction, None, self.now)
         return self.run()

@@ -52,6 +52,34 @@ def scripted(*choices):
     return {"strategy": {"use": Scripted}}
 
 
+def meeting(protocol="stacked-offers", ann=None, bob=None, cat=None, **top):
+    """Ann chairs, and offers 100 whenever she may. The others accept anything."""
+
+    class Agreeable:
+        def decide(self, turn):
+            return Accept() if turn.offer and turn.acceptable else Offer({"price": 100})
+
+    keys = {"ann": ann, "bob": bob, "cat": cat}
+    parties = [{"name": name, "strategy": {"use": Agreeable}} | BUDGET | (own or {}) for name, own in keys.items()]
+    return {"protocol": protocol, "ontology": WIDGETS, "deadline": {"rounds": 3}, "parties": parties} | top
+
+
+def texts(*choices):
+    """A mediator that plays these choices in turn, and then repeats the last."""
+
+    class Texts:
+        seen = []  # noqa: RUF012
+
+        def __init__(self):
+            self.left = list(choices)
+
+        def mediate(self, mediation):
+            self.seen.append(mediation)
+            return self.left.pop(0) if len(self.left) > 1 else self.left[0]
+
+    return {"strategy": {"use": Texts}}
+
+
 def voting(*answers):
     """A participant that gives these votes and then yes. It logs its calls."""
 
