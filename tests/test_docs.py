@@ -59,6 +59,11 @@ def test_the_example_scenario_ontology_and_strategy():
     assert (result.outcome, result.incidents) == ("committed", ())
 
 
+def test_the_example_meeting():
+    result = run_scenario(yaml.safe_load(blocks("docs/multi-party.md", "yaml")[0]), bus="memory")
+    assert result.deals[0].parties == ("acme", "vendor", "lender")
+
+
 def test_the_audit_commands():
     assert "anchors their messages" in shell(blocks("docs/audit.md", "sh")[0])
 

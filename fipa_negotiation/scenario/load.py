@@ -98,6 +98,8 @@ def build_scenario(data: object, place: Place) -> Scenario:
 
 
 def _mediator(spec: ScenarioSpec, ontology: Ontology, place: Place) -> Party | None:
+    if spec.protocol == "mediated" and spec.mediator is None and "mediator" in spec.model_fields_set:
+        raise place.error("bad-value", "under mediated only a mediator proposes", "Remove this, or use stacked-offers.")
     if (given := spec.mediator or (MediatorSpec() if spec.protocol == "mediated" else None)) is None:
         return None
     requests.check_mediated(spec.protocol, place)
