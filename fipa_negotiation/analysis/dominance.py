@@ -44,7 +44,7 @@ def _sweep(keys: Integers) -> Integers:
     second = keys[order, 1]
     records = order[np.append(True, second[1:] > np.maximum.accumulate(second)[:-1])]
     first = keys[records, 0]
-    return records[np.append(first[:-1] != first[1:], True)]
+    return records.compress(np.append(first[:-1] != first[1:], True))  # Of records level in the first, the last.
 
 
 def _sieve(keys: Integers, limit: int) -> Integers:

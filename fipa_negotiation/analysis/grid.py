@@ -18,7 +18,7 @@ def tabulate(name: str, knots: Sequence[int], scores: Floats, error: float = 0.0
     For each value that is left out, one that is kept falls short by at most `error` for every party.
     """
     rises = np.diff(scores, axis=0)
-    disputed = ((rises > 0).any(axis=1) & (rises < 0).any(axis=1)).tolist()
+    disputed = ((rises.max(axis=1) > 0) & (rises.min(axis=1) < 0)).tolist()
     steepest = np.abs(rises).max(axis=1).tolist()
     strides = [
         # A value left out is at most half a stride from one that is kept.

@@ -89,6 +89,8 @@ class Assessment:
 
 
 class Analysis:
+    """`frontier` has a row for each point and a column for each party. `outcomes` is a count."""
+
     def __init__(self, scenario: Scenario, epsilon: float | None) -> None:
         self.name, self.parties, self.epsilon = scenario.name, tuple(scenario.parties), epsilon
         self._ontology, self._request = ontology, request = scenario.ontology, scenario.request

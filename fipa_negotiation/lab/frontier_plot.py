@@ -68,12 +68,12 @@ def _draw(analysis: Analysis, deal: Assessment | None) -> Figure:
         _plane(figure.subplots(), analysis, deal, 0, 1, scale=1.0)
     elif count <= _MOST_PANELLED:
         figure = Figure((14, 6.8), layout="constrained")
-        left, right = figure.add_gridspec(1, 2, width_ratios=(6, 5), wspace=0.06)  # type: ignore[misc]
-        panels = left.subgridspec(count - 1, count - 1)
+        halves = figure.add_gridspec(1, 2, width_ratios=(6, 5), wspace=0.06)
+        panels = halves[0].subgridspec(count - 1, count - 1)
         for across, up in combinations(range(count), 2):
             _plane(axes := figure.add_subplot(panels[up - 1, across]), analysis, deal, across, up, scale=1.9 / count)
             axes.label_outer()
-        _profile(figure.add_subplot(right), analysis, deal)
+        _profile(figure.add_subplot(halves[1]), analysis, deal)
     else:
         figure = Figure((min(5 + 0.9 * count, 30), 6), layout="constrained")
         _profile(figure.subplots(), analysis, deal)
@@ -92,7 +92,7 @@ def _plane(axes: Axes, analysis: Analysis, deal: Assessment | None, across: int,
 
     def dots(points: Floats, colour: str, size: float, label: str) -> None:
         shown = points[:: len(points) // _SAMPLE + 1]
-        size *= scale**0.5 * (1.5 if len(analysis.frontier) < 60 else 1 if len(analysis.frontier) < 600 else 0.7)
+        size *= scale**0.5 * (1.5 if len(shown) < 60 else 1 if len(shown) < 600 else 0.7)
         axes.plot(shown[:, across], shown[:, up], "o", color=colour, ms=size, mew=0, label=label)
 
     first, second = analysis.parties[across], analysis.parties[up]

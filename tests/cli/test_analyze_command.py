@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -142,3 +143,12 @@ def test_a_plot_takes_any_name_and_an_empty_zone():
     result = cli(f"analyze {written(bargain(buyer, {'authority': {'price': {'min': 90}}}))} --plot plot.svg")
     assert "no zone of agreement" in Path("plot.svg").read_text()
     assert result.stderr.count("warning:") == 1
+
+
+def test_the_manual_s_examples(capsys):
+    page = (ROOT / "docs/analysis.md").read_text()
+    commands, program = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("sh", "python"))
+    outputs = [cli(line.removeprefix("fipa-negotiation").partition("#")[0]).stdout for line in commands.splitlines()]
+    assert "Distances of this deal" in outputs[-1]
+    exec(program.replace("from fipa_negotiation import", "from fipa_negotiation.lab.analyze import"))
+    assert capsys.readouterr().out.startswith("10020 333 46000.00\n")
