@@ -42,7 +42,7 @@ def _sweep(keys: Integers) -> Integers:
     """Going down the first column, a row stays if it sets a record in the second."""
     order = np.argsort(-keys[:, 0], kind="stable")
     second = keys[order, 1]
-    records = order[np.append(True, second[1:] > np.maximum.accumulate(second)[:-1])]
+    records: Integers = order[np.append(True, second[1:] > np.maximum.accumulate(second)[:-1])]
     first = keys[records, 0]
     return records.compress(np.append(first[:-1] != first[1:], True))  # Of records level in the first, the last.
 
