@@ -20,12 +20,11 @@ from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
 from fipa_negotiation.lab.outcome_space import OutcomeSpace
 from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned, spell, spell_terms
+from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.scenario.load import Scenario, build_scenario
 from fipa_negotiation.scenario.provision import saved_scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 from fipa_negotiation.wire import Json, parse_json
-
-_CALLS = ("contract-net", "vickrey")
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +195,7 @@ def analyze_scenario(scenario: Scenario, *, epsilon: float | None = None) -> Ana
     if epsilon is not None and not (isinstance(epsilon, int | float) and 0 < epsilon < 1):
         fix = "Give a utility above 0 and below 1, such as 0.01, or leave it out for the exact frontier."
         raise InputError("bad-value", f"{brief(epsilon)} is no error to allow", fix, field="epsilon")
-    if scenario.protocol in _CALLS and len(scenario.parties) > 2:
+    if scenario.protocol not in BARGAINS and len(scenario.parties) > 2:
         cause = f"the bidders in {scenario.protocol} compete, so there is no one deal among all parties to analyze"
         fix = "Keep the buyer and one seller, and give both `preferences`."
         raise scenario.place.at("protocol").error("not-analyzable", cause, fix)
