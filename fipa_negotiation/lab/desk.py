@@ -55,6 +55,8 @@ class LabDesk:
                 return questions.Settled()
             case questions.Vet(deals, budget, waived):
                 return Checked(objection=self._comply(deals, waived) or (self._over_budget(deals) if budget else None))
+            case questions.CheckTrust():
+                return Checked()
         assert isinstance(question, questions.CheckBudget)
         return Checked(objection=self._no_room(question.amount))
 

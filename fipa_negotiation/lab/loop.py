@@ -13,7 +13,7 @@ from fipa_negotiation.acl.content import Accept, Counter, NotUnderstood, Propose
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.lab.notary import TrustingNotary
-from fipa_negotiation.lab.seat import Seat
+from fipa_negotiation.lab.seat import Seat, mandate_of
 from fipa_negotiation.lab.watch import borrowed_alarm
 from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.protocols.move import Move
@@ -51,9 +51,11 @@ class Played:
     @property
     def steps(self) -> list[PlayedStep]:
         """Each `propose`, `counter`, `accept` and `reject` once. They are worked out on every use."""
+        # A chair sends one move to each guest.
+        sent = {id(move.content): (move, round_) for move, round_ in zip(self.moves, self.sent_in, strict=False)}
         return [
             PlayedStep(round_, move.sender, said.act, getattr(said, "terms", None), getattr(said, "reasons", ()))
-            for move, round_ in zip(self.moves, self.sent_in, strict=False)
+            for move, round_ in sent.values()
             if isinstance(said := move.content, Propose | Counter | Accept | Reject)
         ]
 
@@ -65,7 +67,8 @@ def with_participants(scenario: Scenario) -> list[str]:
 
 def play(scenario: Scenario, seed: int) -> Played:
     moves: list[Move] = []
-    notary, agents = TrustingNotary(moves), scenario.agents
+    agents = scenario.agents
+    notary = TrustingNotary(moves, {name: mandate_of(name, member).chain for name, member in agents.items()})
     plugins = (plugin for member in agents.values() for plugin in member.profile.strategies.values())
     with ExitStack() as stack:
         alarm = None if all(plugin.built_in for plugin in plugins) else stack.enter_context(borrowed_alarm())
@@ -92,7 +95,7 @@ class _Exchange:
     def run(self, first: Seat) -> None:
         """Until the initiator has a result and all is quiet. A review is not waited for."""
         seats, now = self._seats.values(), 0.0
-        self._queue.append((first, Start({seat.name: seat.token for seat in seats if seat is not first}, {})))
+        self._queue.append((first, Start({seat.jid: seat.token for seat in seats if seat is not first}, {})))
         self._drain(now)
         while first.party.result is None:
             timers = [(due, seat) for seat in seats if (due := seat.party.wake_at) is not None]
@@ -123,7 +126,7 @@ class _Exchange:
                     queue.append((seats[effect.receiver], effect))
                 elif isinstance(effect, Note) and effect.data.get("code") == "strategy-failed":
                     detail = (effect.private or {}).get("detail")
-                    self.forfeits.setdefault(seat.name, ": ".join(filter(None, (effect.data["cause"], detail))))
+                    self.forfeits.setdefault(seat.jid, ": ".join(filter(None, (effect.data["cause"], detail))))
 
     def _refuse(self, event: Event, error: CheckError) -> None:
         if not isinstance(event, Move):

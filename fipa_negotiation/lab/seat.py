@@ -9,11 +9,12 @@ from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.lab.desk import LabDesk
 from fipa_negotiation.lab.watch import Alarm, Watch
-from fipa_negotiation.protocols.catalog import make_party, method_of
+from fipa_negotiation.protocols.catalog import METHODS, make_party, method_of
 from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.setup import Setup
-from fipa_negotiation.runtime import request as requests
-from fipa_negotiation.runtime.case import bounds_of
+from fipa_negotiation.runtime.config import Profile
+from fipa_negotiation.runtime.profiles import make_setup
+from fipa_negotiation.runtime.request import walk_away_price
 from fipa_negotiation.runtime.strategist import Strategist
 from fipa_negotiation.scenario.load import Party, Scenario
 from fipa_negotiation.signing.keys import PublicKey
@@ -27,11 +28,11 @@ class Seat:
 
     def __init__(self, scenario: Scenario, name: str, seed: int, notary: Notary, alarm: Alarm | None) -> None:
         member = scenario.agents[name]
-        mandate, self._watch = _mandate(_Holder(name, member)), Watch(member.profile.plugin_timeout, alarm)
-        setup = _setup(scenario, name, member, mandate, seed)
-        self.name, self.token = name, mandate.chain
+        self.jid, self.mandate, self.compliance = name, mandate_of(name, member), member.systems.compliance
+        self.token, self._watch = self.mandate.chain, Watch(member.profile.plugin_timeout, alarm)
+        setup = self._set_up(scenario, member.profile, seed)
         self.party = make_party(setup, scenario.ontology, notary)
-        self.desk = LabDesk(scenario, name, member, mandate, self._watch)
+        self.desk = LabDesk(scenario, name, member, self.mandate, self._watch)
         if method_of(setup):
             profile = replace(member.profile, seed=seed)
             self.strategist = Strategist(setup, scenario.ontology, profile, call=self._watch.call)
@@ -41,6 +42,27 @@ class Seat:
             self.desk.close()
         finally:
             self._watch.close()
+
+    def _set_up(self, scenario: Scenario, profile: Profile, seed: int) -> Setup:
+        protocol, ontology, initiator = scenario.protocol, scenario.ontology, self.jid == scenario.initiator
+        mediator = scenario.mediator.spec.name if scenario.mediator else None
+        method = "mediate" if self.jid == mediator else METHODS[protocol][not initiator]
+        setup = make_setup(self, profile, None, f"{scenario.initiator}/{seed}", protocol, method, 0.0, initiator)
+        if not initiator:
+            return replace(setup, mediator=mediator) if mediator else setup
+        request, price, walk_away = MappingProxyType(dict(scenario.request)), ontology.price, None
+        if protocol == "vickrey":
+            walk_away = walk_away_price(request, ontology, profile.preferences.in_context(profile.context), Place())
+        reserve = MappingProxyType({price.name: scenario.reserve}) if price and scenario.reserve is not None else None
+        others = tuple(name for name in scenario.agents if name != self.jid)
+        return replace(
+            setup, counterparties=others, mediator=mediator, request=request, reserve=reserve, walk_away=walk_away
+        )
+
+
+def mandate_of(name: str, member: Party) -> Mandate:
+    """An unsigned token. The others read its public limits as they would a real one's."""
+    return _mandate(_Holder(name, member))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,33 +84,5 @@ class _Holder:
 
 @lru_cache(maxsize=64)
 def _mandate(holder: _Holder) -> Mandate:
-    """An unsigned token. The other side reads its public limits as it would a real one's."""
     claims, opening = draft(holder.name, holder.member.grant(holder.name, _NO_KEY))
     return Mandate(Chain((holder.name,), (claims,), _NO_KEY, _NO_KEY), (opening,))
-
-
-def _setup(scenario: Scenario, name: str, member: Party, mandate: Mandate, seed: int) -> Setup:
-    profile, initiator = member.profile, name == scenario.initiator
-    setup = Setup(
-        conversation=f"{scenario.initiator}/{seed}",
-        protocol=scenario.protocol,
-        me=name,
-        role=profile.role,
-        rules=profile.rules,
-        scope=mandate.chain.links[-1].terms,
-        bounds=bounds_of(mandate, None),
-        context=profile.context,
-        vetted=bool(member.systems.compliance or (initiator and mandate.budgets)),
-        mediator=scenario.mediator.spec.name if scenario.mediator else None,
-    )
-    if initiator:
-        ontology, request, walk_away = scenario.ontology, MappingProxyType(dict(scenario.request)), None
-        if scenario.protocol == "vickrey":
-            preferences = profile.preferences.in_context(profile.context)
-            walk_away = requests.walk_away_price(request, ontology, preferences, Place())
-        price = ontology.price
-        reserve = MappingProxyType({price.name: scenario.reserve}) if price and scenario.reserve is not None else None
-        others = tuple(other for other in scenario.agents if other != name)
-        setup = replace(setup, counterparties=others, request=request, reserve=reserve, walk_away=walk_away)
-    method = method_of(setup)
-    return replace(setup, strategy=profile.strategies[method].name) if method else setup

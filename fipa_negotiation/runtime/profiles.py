@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from fipa_negotiation.acl.message import Envelope
 from fipa_negotiation.authority.limits import Limits
+from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
@@ -16,8 +18,21 @@ from fipa_negotiation.protocols.conversation import Conversation
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.runtime import request as requests
 from fipa_negotiation.runtime.case import Case, bounds_of, translation_at
-from fipa_negotiation.runtime.config import AgentConfig, Profile
+from fipa_negotiation.runtime.config import AgentConfig, Plugin, Profile
 from fipa_negotiation.wire import canonical_digest
+
+
+class Agent(Protocol):
+    """As much of an `AgentConfig` as a setup takes. The lab has no more."""
+
+    @property
+    def jid(self) -> str: ...
+
+    @property
+    def mandate(self) -> Mandate: ...
+
+    @property
+    def compliance(self) -> Sequence[Plugin]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +98,7 @@ def open_case(config: AgentConfig, instruction: Instruction, conversation: str, 
     for name in limits.stranded(request):
         cause = f"{name} has no default, and this agent's token does not let it choose one"
         raise place.at("request").error("beyond-authority", cause, f"Add {name} to the request.")
-    setup = _setup(config, profile, translation, conversation, protocol, METHODS[protocol][0], now, initiator=True)
+    setup = make_setup(config, profile, translation, conversation, protocol, METHODS[protocol][0], now, initiator=True)
     setup = replace(setup, counterparties=(*peers, mediator) if mediator else peers, mediator=mediator)
     setup = replace(setup, request=request, reserve=reserve, context=context, walk_away=walk_away)
     return _case(config, profile, translation, setup, now)
@@ -109,7 +124,7 @@ def answer_case(config: AgentConfig, opening: Envelope, now: float) -> Case:
     method = "mediate" if mediator == config.jid else METHODS[protocol][1]
     for profile in sorted(candidates, key=lambda p: (p.role == agenda.get("role"), method not in p.strategies)):
         if _fits(profile, request, translation := translation_at(profile.mapping, now)):
-            setup = _setup(config, profile, translation, opening.conversation or "", protocol, method, now)
+            setup = make_setup(config, profile, translation, opening.conversation or "", protocol, method, now)
             return _case(config, profile, translation, replace(setup, mediator=mediator), now)
     raise CheckError("not-offered", f"{config.jid} does not deal in what is requested")
 
@@ -177,8 +192,8 @@ def _for_partners(variants: list[Profile], peers: Iterable[str]) -> Profile:
     return chosen[0]
 
 
-def _setup(
-    config: AgentConfig,
+def make_setup(
+    config: Agent,
     profile: Profile,
     translation: Translation | None,
     conversation: str,

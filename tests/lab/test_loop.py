@@ -34,6 +34,15 @@ def test_every_case_ends_as_on_a_bus(cases):
     assert outcomes == {"committed", "no-deal", "deferred"}
 
 
+@pytest.mark.parametrize("protocol", ["stacked-offers", "mediated"])
+def test_a_meeting_ends_as_on_a_bus_and_lists_each_move_once(cases, protocol):
+    scenario = load_scenario(cases / "lab/four-party.yaml").data | {"protocol": protocol}
+    played = check_same_as_on_a_bus(scenario, 11)
+    first = [step.sender for step in played.steps if step.round == 1]
+    assert [name for name in first if name != "mediator"][:4] == ["cost", "quality", "schedule", "risk"]
+    assert played.steps[-1].round == played.rounds
+
+
 class NotAnn:
     def check(self, deal, party):
         return Verdict("block" if "ann@localhost" in deal.parties else "pass")
