@@ -41,6 +41,7 @@ def candidates(kinds: Mapping[Path, Kind], folder: Origin) -> list[Path]:
     order = [path for kind in Kind for path in kinds if kinds[path] is kind]
     if len(order) < 2 and Kind.NON_LINEAR not in kinds.values():
         found = f"only one profile, {listing([path.name for path in order])}" if order else "no profile"
+        folder.warn()  # A file that was skipped may be the missing one.
         raise folder.error("too-few-profiles", f"this folder holds {found}", "Put two or more in it.")
     count = max(2, sum(kind is Kind.ORDINARY for kind in kinds.values()))
     for path in order[count:]:

@@ -52,7 +52,7 @@ def read_index(element: Element, origin: Origin) -> int:
 
 
 def issue_type(element: Element, origin: Origin) -> str:
-    stated = next(filter(None, map(element.get, ("type", "vtype", "etype"))), "discrete").strip().lower()
+    stated = (element.get("type") or element.get("vtype") or element.get("etype") or _shape(element)).strip().lower()
     if stated not in ("discrete", "integer", "real"):
         cause = f"the issue {brief(element.get('name'))} is of the type {brief(stated)}"
         raise origin.error("unsupported-issue", cause, "Make it discrete, integer or real.", element.line)
@@ -69,6 +69,13 @@ def item_value(item: Element, origin: Origin) -> str:
     if (value := item.get("value")) is None:
         raise origin.error("missing-key", "this <item> has no value", "Add one.", item.line)
     return value
+
+
+def _shape(element: Element) -> str:
+    """Genius writes the bounds of a real issue in a child, and those of an integer one on the issue."""
+    if element.all("item") or bound(element, "lowerbound") is None:
+        return "discrete"
+    return "real" if element.all("range") else "integer"
 
 
 def _values(name: str, element: Element, origin: Origin) -> dict[str, str]:

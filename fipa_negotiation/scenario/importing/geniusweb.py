@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -27,9 +26,10 @@ class _Profile:
 
 
 def is_geniusweb(path: Path) -> bool:
-    with suppress(InputError):
+    try:
         return path.suffix.lower() == ".json" and _profile_type(path) is not None
-    return False
+    except InputError as error:  # A profile in another encoding is still one, and is refused for that reason.
+        return error.code == "bad-encoding" and _PROFILE.match(path.read_text("latin-1")) is not None
 
 
 def read_geniusweb(
@@ -72,8 +72,9 @@ def _parse(origin: Origin) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         members: dict[str, Any] = {}
         for key, value in pairs:
-            if members.setdefault(key, value) != value:
+            if key in members and members[key] != value:
                 raise origin.error("duplicate-key", f"{brief(key)} is given two values", "Keep one of the two.")
+            members[key] = value
         return members
 
     try:
