@@ -1,4 +1,5 @@
-from pathlib import Path
+from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -6,6 +7,8 @@ from fipa_negotiation import Accept, Offer, Verdict
 from fipa_negotiation.lab.calibration.calibrate import calibrate
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
+from tests.scenario.test_profiles import BULK, MAPPING, TODAY, prefers, running
+from tests.support.folders import found as found_agent
 from tests.support.history import buyer, record, supply
 from tests.support.scenarios import ruling
 
@@ -119,7 +122,7 @@ def test_amendments_move_the_weights_even_for_a_strategy_with_no_threshold():
     scenarios = [supply(party, seed) | {"seed": seed} for seed in range(8)]
     for scenario in scenarios:
         scenario["parties"][1]["strategy"] = {"use": Taking}
-    found = refit(party, record(scenarios, Path("runs"), paying_for_speed))
+    found = refit(party, record(scenarios, "runs", paying_for_speed))
     assert "beta" not in found.current
     assert found.proposed["weights.days"] >= 2 * found.proposed["weights.price"]
 
@@ -135,4 +138,40 @@ def test_rulings_on_a_term_out_of_scope_count():
     runs = record(map(insisting, range(6)), "runs", lambda terms: ("reject", {}))
     found = calibrate(insisting(0), runs, party="buyer", offers=1)
     assert (found.rulings, found.exceptions[0].code) == ({"reject": 6}, "out-of-scope")
-    assert found.refit.proposed["weights.grade"] > 0.25
+    best_rejected = {"price": Decimal(80), "days": 30, "grade": "c"}
+    fitted = buyer(weights(found.refit.fitted), found.refit.fitted["reservation"])
+    preferences = load_scenario(supply(fitted)).parties["buyer"].profile.preferences
+    assert found.refit.proposed
+    assert 0.3 < preferences.utility(best_rejected) < preferences.reservation
+
+
+@pytest.mark.parametrize("protocol", ["stacked-offers", "mediated"])
+def test_it_learns_from_meetings(protocol):
+    def meeting(party, seed):
+        scenario, third = supply(party, seed, rounds=4), supply(party, seed + 50)["parties"][1] | {"name": "third"}
+        mediator = {"mediator": {"name": "chair"}} if protocol == "mediated" else {}
+        return scenario | {"protocol": protocol, "parties": [*scenario["parties"], third]} | mediator
+
+    runs = record([meeting(PLANTED, seed) for seed in range(6)], "runs")
+    found = calibrate(meeting(PLANTED, 0), runs, party="buyer", offers=1)
+    assert (found.left_out, found.refit.proposed) == ({}, {})
+    assert found.refit.negotiations > 3
+    assert not found.refit.held_out or found.refit.held_out.current < 0.002
+
+
+async def test_it_reads_a_mapped_conversation_in_the_agents_own_terms():
+    def seller(beta):
+        strategy = {"strategy": {"use": "linear", "params": {"beta": beta}}}
+        return found_agent(f"sales@s{beta}.example", {"ontology": "procurement"} | strategy | prefers("price", 150, 50))
+
+    own = {"ontology": "bulk.yaml", "mappings": ["mapping.yaml"], "strategy": "linear"} | prefers(
+        "preis", 50000, 150000
+    )
+    sellers, request = [seller(beta) for beta in range(1, 7)], {"artikel": "PUMP", "quantity": "0.5"}
+    mapping = MAPPING | {"partners": [f"sales@s{beta}.example" for beta in range(1, 7)]}
+    acme = found_agent("buyer@acme.example", own, ["procurement"], files={"bulk.yaml": BULK, "mapping.yaml": mapping})
+    async with running(acme, *sellers) as (agent, *others):
+        for other in others:
+            await agent.negotiate(other.jid, request=request | {"liefertag": TODAY + timedelta(days=20)})
+    acme.write_text(acme.read_text().replace("linear", "boulware"))
+    assert calibrate(acme, offers=1).refit.proposed["beta"] == pytest.approx(1, abs=0.05)

@@ -11,12 +11,13 @@ from negmas.sao import BoulwareTBNegotiator, NiceNegotiator, ResponseType, SAONe
 from fipa_negotiation import Accept, Offer, Reject, run_scenario
 from fipa_negotiation.errors import InputError, UnavailableError
 from fipa_negotiation.lab.loop import play
+from fipa_negotiation.lab.tournament import tournament
 from fipa_negotiation.preferences.negmas.catalog import find_negotiator
 from fipa_negotiation.preferences.negmas.outcomes import Outcomes
 from fipa_negotiation.scenario.load import load_scenario
 from tests.support.cli import ROOT
 from tests.support.negmas import bridged, duel, offers_in
-from tests.support.scenarios import PRICE, bargain, scripted, using, voting
+from tests.support.scenarios import PRICE, bargain, meeting, scripted, using, voting
 
 CENTS = {"name": "cents", "terms": {"price": PRICE | {"max": 10**9, "step": "0.01"}}}
 
@@ -90,9 +91,10 @@ def test_a_users_negotiator_plays_from_a_file_with_its_params():
     assert bridged(load_scenario(bargain(buyer, scripted(Accept()))))[1] == {"price": 99, "days": 30}
 
 
-def test_a_real_bus_gives_the_deal_of_the_labs_loop():
+@pytest.mark.parametrize("bus", ["memory", "prosody"], indirect=True)
+def test_a_real_bus_gives_the_deal_of_the_labs_loop(bus):
     data = bargain(seat("negmas:AgentK"), seat("negmas_negolog:ConcederAgent"), deadline={"rounds": 12})
-    result, played = run_scenario(data, bus="memory", seed=4), play(load_scenario(data), 4)
+    result, played = run_scenario(data, bus=bus, seed=4), play(load_scenario(data), 4)
     assert (result.outcome, result.rounds) == ("committed", played.rounds)
     assert result.deals[0].terms == played.deals[0].terms
 
@@ -200,3 +202,17 @@ def test_ending_the_session_is_a_withdrawal_and_no_forfeit():
 
 def test_a_domain_that_it_would_have_to_list_for_ever_is_refused_by_its_size():
     assert "10,000,000 outcomes" in play(duel("negmas:MiCRO", "linear", terms=7, values=10), 0).forfeits["party-1"]
+
+
+def test_a_seat_among_three_parties_is_refused_by_name():
+    played = play(load_scenario(meeting(bob=seat("negmas:MiCRO"))), 0)
+    assert "only make alternating offers between two parties" in played.forfeits["bob"]
+
+
+def test_a_tournament_resumes_its_games_unless_the_negotiators_params_change():
+    def resumed(**params):
+        field = {"port": "negmas:AgentK", "own": {"use": "negmas:AspirationNegotiator", "params": params}}
+        settings = {"self_play": False, "workers": 0, "plots": False, "progress": False}
+        return tournament(bargain(), field, out="games", **settings).resumed
+
+    assert [resumed(), resumed(), resumed(aspiration_type="linear")] == [0, 2, 0]
