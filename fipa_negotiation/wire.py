@@ -1,6 +1,6 @@
 """How values are spelt in signed and stored JSON.
 
-A `Record` is a frozen dataclass that the core uses as it is. pydantic checks it only where bytes
+A `Record` is a dataclass that the core uses as it is, and never changes. pydantic checks it only where bytes
 come in, so a driver that encodes nothing pays nothing.
 """
 

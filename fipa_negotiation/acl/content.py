@@ -123,7 +123,7 @@ class Cfp(Content):
     meeting: Meeting | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Propose(Content):
     performative = "propose"
     terms: Terms
@@ -134,7 +134,7 @@ class Propose(Content):
     """In a meeting, here and below: the hash of the public record before this move."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Counter(Content):
     performative = "counter"
     terms: Terms
@@ -143,7 +143,7 @@ class Counter(Content):
     follows: Digest | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Accept(Content):
     performative = "accept"
     offer: Digest
@@ -152,7 +152,7 @@ class Accept(Content):
     follows: Digest | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reject(Content):
     performative = "reject"
     reason: Code
@@ -194,7 +194,7 @@ class YourTurn(Step):
     step: Literal["turn"] = "turn"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Relay(Step):
     """A guest's move, as it was signed. `tokens` is its chain, if that has changed."""
 

@@ -129,6 +129,8 @@ class Limits:
         return [name for name, allowed in self.bounds.items() if name in terms and terms[name] not in allowed]
 
     def exceeded(self, terms: Terms, request: Terms) -> list[str]:
+        if self.scope is None and not self.bounds:
+            return []
         return self.out_of_scope(terms, request) or self.out_of_bounds(terms)
 
     def stranded(self, request: Terms) -> list[str]:

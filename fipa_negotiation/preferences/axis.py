@@ -6,24 +6,42 @@ at knots only, however many values the term has.
 
 import math
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Range, Value
+from fipa_negotiation.preferences.memo import Memo
 from fipa_negotiation.preferences.utility import Curve, Preferences
 
 TOLERANCE = 4.999e-13  # A shortfall that vanishes when a utility is rounded to 12 places.
-Step = tuple[float, int, float]
+_KEPT = 256
+
+
+class Ascent(ABC):
+    """The way up one axis from an anchor, which is the value that the other side would like."""
+
+    __slots__ = ("gain", "name", "steps", "value")
+
+    def __init__(self, axis: "Axis", anchor: int) -> None:
+        self.name, self.value, self.gain = axis.term.name, axis.value(anchor), axis.gain(anchor)
+        self.steps = [(-slope, added, axis.knots[index], self) for slope, index, added in axis.climb(anchor)]
+        """Steepest first, as (minus the slope, added gain, gain reached, this ascent)."""
+
+    @abstractmethod
+    def least(self, gain: float) -> tuple[Value, float, float]:
+        """The value closest to the anchor that gains this much, its gain, and how much less would give the same."""
 
 
 class Axis(ABC):
     def __init__(self, term: Term, knots: Sequence[int]) -> None:
         self.term = term
-        self._climbed: tuple[int, list[Step]] = -1, []
         self.knots: dict[int, float] = {}
         self.knots = {index: self.gain(index) for index in knots}
         self.best, self.worst = max(self.knots.values()), min(self.knots.values())
+        self.ascents: Memo[Value | None, Ascent] = Memo(self._ascent_from, _KEPT)
+        """From each value of the term, or from `home` for `None`."""
 
     @abstractmethod
     def gain(self, index: int) -> float: ...
@@ -40,8 +58,7 @@ class Axis(ABC):
         """How far apart two values are, as a share of the term's whole range."""
 
     @abstractmethod
-    def closest(self, anchor: int, gain: float) -> int:
-        """The index closest to `anchor` that gains at least this much."""
+    def ascent(self, anchor: int) -> Ascent: ...
 
     def home(self) -> int:
         """Where to concede toward before the other side has named a value."""
@@ -49,10 +66,8 @@ class Axis(ABC):
             return self.nearest(self.term.default)
         return min(self.knots, key=self.knots.__getitem__)
 
-    def climb(self, anchor: int) -> list[Step]:
+    def climb(self, anchor: int) -> list[tuple[float, int, float]]:
         """The steps from `anchor` up to the best value, steepest first, as (slope, index, added gain)."""
-        if self._climbed[0] == anchor:
-            return self._climbed[1]
         steps = []
         distance, gain, slope = 0.0, self.gain(anchor), math.inf
         while gain < self.best - TOLERANCE:
@@ -64,8 +79,10 @@ class Axis(ABC):
             slope = min(slope, steepest)
             steps.append((slope, index, self.knots[index] - gain))
             distance, gain = self.distance(anchor, index), self.knots[index]
-        self._climbed = anchor, steps
         return steps
+
+    def _ascent_from(self, value: Value | None) -> Ascent:
+        return self.ascent(self.home() if value is None else self.nearest(value))
 
 
 class _Span(Axis):
@@ -92,10 +109,11 @@ class _Span(Axis):
     def distance(self, a: int, b: int) -> float:
         return abs(a - b) / max(self.term.size - 1, 1)
 
+    def ascent(self, anchor: int) -> Ascent:
+        return _Ramp(self, anchor)
+
     def closest(self, anchor: int, gain: float) -> int:
-        gain -= TOLERANCE
-        if self.gain(anchor) >= gain:
-            return anchor
+        """The index closest to `anchor` that gains this much, which is more than the anchor does."""
         found = anchor
         for low, high, low_gain, high_gain in self._slopes:
             if low_gain < gain <= high_gain:
@@ -105,6 +123,20 @@ class _Span(Axis):
                 if found == anchor or abs(index - anchor) < abs(found - anchor):
                     found = index
         return found
+
+
+class _Ramp(Ascent):
+    __slots__ = ("_anchor", "_axis")
+
+    def __init__(self, axis: _Span, anchor: int) -> None:
+        super().__init__(axis, anchor)
+        self._axis, self._anchor = axis, anchor
+
+    def least(self, gain: float) -> tuple[Value, float, float]:
+        if self.gain >= gain:
+            return self.value, self.gain, math.inf
+        index = self._axis.closest(self._anchor, gain)
+        return self._axis.term.value_at(index), self._axis.gain(index), 0.0
 
 
 class _List(Axis):
@@ -133,15 +165,40 @@ class _List(Axis):
             return abs(self._positions[a] - self._positions[b]) / max(self.term.size - 1, 1)
         return float(a != b)
 
-    def closest(self, anchor: int, gain: float) -> int:
-        if self._gains[anchor] >= gain - TOLERANCE:
-            return anchor
-        enough = (index for index, own in self.knots.items() if own >= gain - TOLERANCE)
-        return min(enough, key=lambda index: (self.distance(anchor, index), self.gain(index)), default=anchor)
+    def ascent(self, anchor: int) -> Ascent:
+        return _Ladder(self, anchor)
+
+
+class _Ladder(Ascent):
+    """Its rungs are the values that gain more than every closer one."""
+
+    __slots__ = ("_gains", "_values")
+
+    def __init__(self, axis: _List, anchor: int) -> None:
+        super().__init__(axis, anchor)
+        self._values, self._gains = [self.value], [self.gain]
+        for index, gain in sorted(axis.knots.items(), key=lambda knot: (axis.distance(anchor, knot[0]), knot[1])):
+            if gain > self._gains[-1]:
+                self._values.append(axis.value(index))
+                self._gains.append(gain)
+
+    def least(self, gain: float) -> tuple[Value, float, float]:
+        gains = self._gains
+        rung = bisect_left(gains, gain, 0, len(gains) - 1)
+        return self._values[rung], gains[rung], gain - gains[rung - 1] if rung else math.inf
 
 
 def make_axis(term: Term, allowed: Range, preferences: Preferences) -> Axis | None:
-    """`None` if no value is allowed."""
+    """`None` if no value is allowed. An axis holds nothing of any conversation, so all of them share it."""
+    kept, key = preferences._axes, (term, allowed)
+    if (axis := kept.get(key)) is None:
+        if len(kept) >= _KEPT + len(preferences.scores):
+            kept.clear()
+        axis = kept[key] = _new_axis(term, allowed, preferences)
+    return axis
+
+
+def _new_axis(term: Term, allowed: Range, preferences: Preferences) -> Axis | None:
     score, weight = preferences.scores.get(term.name), preferences.weights.get(term.name, 0.0)
     if term.ordered and allowed.values is None:
         indexes = term.indexes_in(allowed)

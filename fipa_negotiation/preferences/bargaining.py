@@ -2,40 +2,52 @@
 
 from abc import ABC, abstractmethod
 
-from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
+from fipa_negotiation.preferences.utility import rounded
 
-_TRIES, _MEMORY, _SLACK = 6, 40, 0.02
+_TRIES, _MEMORY, _SLACK = 6, 20, 0.02
 
 
 class _Conceding(ABC):
+    def __init__(self) -> None:
+        self._stale_until: dict[tuple[Value, ...], int] = {}
+        """For the values of each offer that it has made, the last round in which that would be a repeat."""
+
     @abstractmethod
     def threshold(self, turn: Turn) -> float:
         """The least utility that it asks for at this turn."""
 
     def decide(self, turn: Turn) -> Offer | Accept | Withdraw:
-        reservation = turn.preferences.reservation
-        asked = min(self.threshold(turn), turn.space.best)
-        threshold = reservation if turn.last else max(round(asked, 12), reservation)
-        if turn.offer and turn.acceptable and turn.preferences.utility(turn.offer) >= threshold:
+        preferences, space = turn.preferences, turn.space
+        reservation, asked = preferences.reservation, rounded(self.threshold(turn))
+        threshold = asked if asked < space.best else space.best
+        if turn.last or threshold < reservation:
+            threshold = reservation
+        if turn.acceptable and turn.offer and preferences.utility(turn.offer) >= threshold:
             return Accept(threshold=threshold, rationale="the offer meets the threshold")
-        if turn.space.empty or turn.space.best < reservation:
+        if space.empty or space.best < reservation:
             return Withdraw(threshold=threshold, rationale="no offer within its bounds beats walking away")
         near = turn.their_last_offer
-        terms = turn.space.offer(threshold, near)
-        if near and threshold < turn.space.best - _SLACK and (mix := _another_mix(turn, threshold, near, terms)):
-            return Offer(mix, threshold=threshold, rationale="another mix, since the nearest offer was turned down")
-        return Offer(terms, threshold=threshold, rationale="the nearest offer that meets the threshold")
+        terms, rationale = space.offer(threshold, near), "the nearest offer that meets the threshold"
+        if near and threshold < space.best - _SLACK and not turn.voting:
+            values = tuple(terms.values())
+            if self._stale_until.get(values, -1) >= turn.round and (mix := self._mix(turn, threshold, near, terms)):
+                terms, rationale = mix, "another mix, since the nearest offer was turned down"
+                values = tuple(terms.values())
+            self._stale_until[values] = turn.round + _MEMORY
+        return Offer(terms, threshold=threshold, rationale=rationale)
 
-
-def _another_mix(turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
-    """If `nearest` was offered before, a new offer that asks for no more: another mix, never a step back."""
-    offered = [step.terms for step in turn.history[-_MEMORY:] if step.sender == turn.me]
-    if nearest not in offered:
+    def _mix(self, turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
+        """A new offer that asks for no more than `nearest`: another mix, never a step back."""
+        space, utility = turn.space, turn.preferences.utility
+        for _ in range(_TRIES):
+            mix = space.offer(threshold, space.vary(near, turn.rng))
+            if self._stale_until.get(tuple(mix.values()), -1) < turn.round and (
+                (worth := utility(mix)) <= threshold + _SLACK or worth <= utility(nearest)
+            ):
+                return mix
         return None
-    most = max(turn.preferences.utility(nearest), threshold + _SLACK)
-    mixes = (turn.space.offer(threshold, turn.space.vary(near, turn.rng)) for _ in range(_TRIES))
-    return next((mix for mix in mixes if turn.preferences.utility(mix) <= most and mix not in offered), None)
 
 
 class TimeDependent(_Conceding):
@@ -44,11 +56,13 @@ class TimeDependent(_Conceding):
     def __init__(self, beta: float) -> None:
         if isinstance(beta, bool) or not isinstance(beta, int | float) or not beta > 0:
             raise ValueError("beta must be a number above 0")
+        super().__init__()
         self.beta = beta
 
     def threshold(self, turn: Turn) -> float:
-        floor = max(turn.preferences.reservation, turn.space.worst)
-        return float(turn.space.best - (turn.space.best - floor) * turn.time ** (1 / self.beta))
+        best, worst, reservation = turn.space.best, turn.space.worst, turn.preferences.reservation
+        conceded: float = turn.time ** (1 / self.beta)
+        return best - (best - (reservation if reservation > worst else worst)) * conceded
 
 
 class Boulware(TimeDependent):
@@ -72,6 +86,7 @@ class Patience(_Conceding):
     def __init__(self, patience: float = 0.9) -> None:
         if isinstance(patience, bool) or not isinstance(patience, int | float) or not 0 <= patience <= 1:
             raise ValueError("patience must be a number from 0 to 1")
+        super().__init__()
         self.patience = patience
 
     def threshold(self, turn: Turn) -> float:

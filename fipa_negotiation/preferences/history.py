@@ -1,12 +1,12 @@
 """What a party has seen in public."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fipa_negotiation.ontology.values import Reason, Terms
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """One move of a bargain: `propose`, `counter`, `reject`, `accept`, `defer`, or `abort` for a failed commit."""
 
     sender: str

@@ -1,14 +1,21 @@
 """The offers that a party may make, searched term by term and never enumerated."""
 
+from collections.abc import Sequence
+from functools import cached_property
+from operator import itemgetter
 from random import Random
 from types import MappingProxyType
 
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges, Terms
-from fipa_negotiation.preferences.axis import TOLERANCE, make_axis
-from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value
+from fipa_negotiation.preferences.axis import TOLERANCE, Ascent, make_axis
+from fipa_negotiation.preferences.utility import Preferences, rounded
 
 _ANY = Range()
+_SLOPE = itemgetter(0)
+_KEPT = 128
+_MARGIN = 1e-9  # Far above float noise, so that an offer that is kept is the one that a search would find.
+_Near = tuple[Value | None, ...]
 
 
 class Space:
@@ -19,17 +26,25 @@ class Space:
         self._axes = [axis for axis in axes if axis]
         self._ranges = ranges
         self.empty = len(self._axes) < len(axes)
-        self.best = min(round(sum(axis.best for axis in self._axes), 12), 1.0)
-        self.worst = min(round(sum(axis.worst for axis in self._axes), 12), 1.0)
+        self.best = min(rounded(sum(axis.best for axis in self._axes)), 1.0)
+        self.worst = min(rounded(sum(axis.worst for axis in self._axes)), 1.0)
+        names = list(ontology.terms)
+        self._values_of = itemgetter(*names, names[0])  # With one name alone, it would give no tuple.
+        self._nowhere: _Near = (None,) * len(names)
+        self._ascents = [axis.ascents for axis in self._axes]
+        self._found: dict[_Near, tuple[float, float, Terms]] = {}
+        """The last offer near each of some terms, with the least and the most utility that lead to it."""
 
     def __contains__(self, terms: Terms) -> bool:
         return all(terms[name] in allowed for name, allowed in self._ranges.items())
 
     def vary(self, terms: Terms, rng: Random) -> Terms:
         """The same terms with one or two changed at random, as another `near` for when offers stall."""
-        free = [axis for axis in self._axes if len(axis.knots) > 1]
-        changed = rng.sample(free, min(rng.randint(1, 2), len(free)))
-        return {**terms, **{axis.term.name: axis.value(rng.choice(list(axis.knots))) for axis in changed}}
+        varied, free = terms.copy() if type(terms) is MappingProxyType else dict(terms), self._free
+        for _ in range(1 + (rng.random() < 0.5) if free else 0):
+            name, values = free[int(rng.random() * len(free))]
+            varied[name] = values[int(rng.random() * len(values))]
+        return varied
 
     def offer(self, utility: float, near: Terms | None = None) -> Terms:
         """An offer worth at least `utility`, or else the best there is, as close to `near` as is cheap.
@@ -37,25 +52,44 @@ class Space:
         It starts from `near` and takes back first whatever gains the most for the smallest move. So
         the terms that matter least to us stay as the other side wants them.
         """
+        values = self._values_of(near) if near else self._nowhere
+        if (found := self._found.get(values)) and found[0] <= utility <= found[1]:
+            return found[2]
         if self.empty:
             raise ValueError("no offer lies within these bounds")
-        axes = self._axes
-        anchors, gains = [], []
-        steps: list[tuple[float, int, int, int, float]] = []
-        for a, axis in enumerate(axes):
-            anchors.append(anchor := axis.nearest(near[axis.term.name]) if near else axis.home())
-            gains.append(axis.gain(anchor))
-            for slope, index, gain in axis.climb(anchor):
-                steps.append((-slope, len(steps), a, index, gain))
-        chosen, short, moved = anchors.copy(), utility - sum(gains), []
-        for _, _, a, index, gain in sorted(steps):
+        if len(self._found) >= _KEPT:
+            self._found.clear()
+        terms, slack = self._search(utility, values)
+        self._found[values] = utility - slack + _MARGIN if slack > _MARGIN else utility, utility, terms
+        return terms
+
+    def _search(self, utility: float, near: _Near) -> tuple[Terms, float]:
+        """The offer, and how much less could be asked without a change in it."""
+        terms, steps, short = {}, [], utility
+        for ascents, value in zip(self._ascents, near, strict=False):
+            ascent = ascents[value]
+            terms[ascent.name] = ascent.value
+            steps += ascent.steps
+            short -= ascent.gain
+        steps.sort(key=_SLOPE)
+        moved: dict[Ascent, float] = {}
+        slack = 1.0
+        for _, added, reached, ascent in steps:
             if short <= TOLERANCE:
                 break
-            chosen[a], short = index, short - gain
-            moved.append(a)
-        for a in reversed(moved) if short < 0 else ():
+            slack, short = short, short - added
+            moved.pop(ascent, None)
+            moved[ascent] = reached
+        if not short < 0:
+            slack, short = min(slack, short), 0.0
+        for ascent, reached in reversed(moved.items()):
             # The last step overshoots. Hand the surplus back, cheapest term first.
-            axis, before = axes[a], axes[a].gain(chosen[a])
-            chosen[a] = axis.closest(anchors[a], before + short)
-            short += before - axis.gain(chosen[a])
-        return MappingProxyType({axis.term.name: axis.value(i) for axis, i in zip(axes, chosen, strict=True)})
+            terms[ascent.name], gain, room = ascent.least(reached + short - TOLERANCE)
+            short += reached - gain
+            if room < slack:
+                slack = room
+        return MappingProxyType(terms), slack
+
+    @cached_property
+    def _free(self) -> list[tuple[str, Sequence[Value]]]:
+        return [(axis.term.name, [*map(axis.value, axis.knots)]) for axis in self._axes if len(axis.knots) > 1]

@@ -1,14 +1,22 @@
 """Weighted additive utility, from 0 to 1."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Direction, Reason, Terms, Value
+from fipa_negotiation.preferences.memo import Memo
+
+T = TypeVar("T")
+
+
+def rounded(utility: float) -> float:
+    """To 12 places, so that an offer exactly at a threshold is never a float's width below it."""
+    return (utility * 1e12 + 0.5) // 1 / 1e12  # Several times as quick as round().
 
 
 @dataclass(frozen=True)
@@ -77,11 +85,10 @@ class Preferences:
     """The share of any utility, that of walking away too, which is left at the deadline."""
 
     def utility(self, terms: Terms) -> float:
-        # Rounded, so that an offer exactly at a threshold is never a float's width below it.
         total = 0.0
-        for name, score in self.scores.items():
-            total += self.weights[name] * score(terms[name])
-        return min(round(total, 12), 1.0)
+        for name, gains in self._gains:
+            total += gains[terms[name]]
+        return rounded(total) if total < 1.0 else 1.0
 
     def discounted(self, utility: float, time: float) -> float:
         return utility if self.discount == 1 else round(utility * float(self.discount**time), 12)
@@ -95,10 +102,38 @@ class Preferences:
 
     def objections(self, offer: Terms, counter: Terms | None = None) -> tuple[Reason, ...]:
         """Why an offer falls short. Bounds play no part, and the order says nothing about weights."""
-        reasons = []
+        found, reasons = [], self._reasons
         for name, value in offer.items():
-            score = self.scores.get(name)
-            disputed = counter is None or counter[name] != value
-            if score and self.weights[name] and disputed and (direction := score.better(value)):
-                reasons.append(Reason(name, direction))
-        return tuple(reasons)
+            if (counter is None or counter[name] != value) and name in reasons and (reason := reasons[name][value]):
+                found.append(reason)
+        return tuple(found)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Its fields, without the tables that are worked out from them."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @cached_property
+    def _axes(self) -> dict[Any, Any]:
+        """Where `make_axis` keeps what it has made of these preferences."""
+        return {}
+
+    @cached_property
+    def _gains(self) -> list[tuple[str, Mapping[Value, float]]]:
+        return [(name, _table(score, partial(_gain, score, self.weights[name]))) for name, score in self.scores.items()]
+
+    @cached_property
+    def _reasons(self) -> dict[str, Mapping[Value, Reason | None]]:
+        scored = ((name, score) for name, score in self.scores.items() if self.weights[name])
+        return {name: _table(score, partial(_reason, score, name)) for name, score in scored}
+
+
+def _table(score: Curve | Scores, work_out: Callable[[Value], T]) -> Mapping[Value, T]:
+    return {value: work_out(value) for value in score.table} if isinstance(score, Scores) else Memo(work_out)
+
+
+def _gain(score: Curve | Scores, weight: float, value: Value) -> float:
+    return weight * score(value)
+
+
+def _reason(score: Curve | Scores, name: str, value: Value) -> Reason | None:
+    return Reason(name, direction) if (direction := score.better(value)) else None

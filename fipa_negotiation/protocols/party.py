@@ -31,6 +31,7 @@ from fipa_negotiation.protocols.vocabulary import (
     Cancel,
     Effect,
     Event,
+    LocalEvent,
     Note,
     Outcome,
     Overridden,
@@ -67,7 +68,6 @@ class Party(ABC):
         self.rounds = self.aborts = 0
         self.abort_cause = ""
         self.now = 0.0
-        self.wake_at: float | None = None
         self.questions: dict[int, tuple[Question, Callable[[Any], None]]] = {}
         self._asked = 0
         self._timers: dict[str, tuple[float, Callable[[], None]]] = {}
@@ -80,15 +80,24 @@ class Party(ABC):
             return False
         return all(link.state == START or self.table.final(link.state) for link in self.links.values())
 
+    @property
+    def wake_at(self) -> float | None:
+        return min([at for at, _ in self._timers.values()]) if self._timers else None
+
     def handle(self, event: Event, now: float) -> list[Effect]:
         self.now, self._effects = now, []
+        if isinstance(event, Move):
+            self._receive(event)
+        elif isinstance(event, Answered):
+            self.questions.pop(event.number)[1](event.answer)
+        else:
+            self._handle_local(event)
+        return self._effects
+
+    def _handle_local(self, event: LocalEvent) -> None:
         match event:
-            case Move():
-                self._receive(event)
-            case Answered(number, answer):
-                self.questions.pop(number)[1](answer)
             case Timer():
-                while (due := self.wake_at) is not None and due <= now:
+                while (due := self.wake_at) is not None and due <= self.now:
                     name, then = next((name, then) for name, (at, then) in self._timers.items() if at == due)
                     self.disarm(name)
                     then()
@@ -114,7 +123,6 @@ class Party(ABC):
                 wait.resume(amended)
             case Overridden():
                 self.commit.override(event)
-        return self._effects
 
     def open(self) -> None:
         """Make the initiator's first move."""
@@ -162,15 +170,10 @@ class Party(ABC):
 
     def wake(self, name: str, at: float, then: Callable[[], None]) -> None:
         self._timers[name] = at, then
-        self._rearm()
 
     def disarm(self, *names: str) -> None:
         for name in names:
             self._timers.pop(name, None)
-        self._rearm()
-
-    def _rearm(self) -> None:
-        self.wake_at = min([at for at, _ in self._timers.values()]) if self._timers else None
 
     def report(self, outcome: Outcome, reason: str) -> None:
         if self.result is None or self.result.outcome not in ("committed", outcome):
@@ -330,36 +333,38 @@ class Party(ABC):
         if isinstance(content, NotUnderstood):
             self._not_understood(link, content)
             return
-        if self.commit.intercepts(link, move):
-            return
-        target = self._target(link, move)
         in_commit = content.performative in ("commit", "status")
-        pinned = link.token, link.limits
+        if in_commit and self.commit.intercepts(link, move):
+            return
         try:
-            if move.token and move.token is not link.token:  # It has renewed its token.
-                link.token, link.limits = move.token, move.token.public_limits(self.ontology)
-            (self.commit.check if in_commit else self.check)(link, move)
+            target = self.table.advance(link.state, self.their_side, content.act)
         except CheckError:
-            link.token, link.limits = pinned
+            if not move.crossed:
+                raise
+            raise CheckError("stale", f"this {content.act} crossed a later move of ours") from None
+        token, limits = link.token, link.limits
+        try:
+            if move.token and move.token is not token:  # It has renewed its token.
+                link.token, link.limits = move.token, move.token.public_limits(self.ontology)
+            if in_commit:
+                self.commit.check(link, move)
+            else:
+                self.check(link, move)
+        except CheckError:
+            link.token, link.limits = token, limits
             raise
         link.state, self.links[link.peer] = target, link
         if target == ENDED:
             self._part(link, "them", content)
         if isinstance(content, Withdraw):
             self._lose(link, f"{link.peer} withdrew: {content.reason}")
+        elif in_commit:
+            self.commit.receive(link, move)
         else:
-            (self.commit.receive if in_commit else self.receive)(link, move)
+            self.receive(link, move)
 
     def _part(self, link: Link, by: Literal["us", "them"], content: Content) -> None:
         self.partings.setdefault(link.peer, (by, getattr(content, "reason", "aborted")))
-
-    def _target(self, link: Link, move: Move) -> str:
-        try:
-            return self.table.advance(link.state, self.their_side, move.content.act)
-        except CheckError:
-            if not move.crossed:
-                raise
-            raise CheckError("stale", f"this {move.content.act} crossed a later move of ours") from None
 
     def _not_understood(self, link: Link, refusal: NotUnderstood) -> None:
         """They refused a move that we count as made. The two states differ, so the link cannot go on."""
@@ -378,4 +383,4 @@ class Party(ABC):
 
 
 def differing(terms: Terms, fixed: Mapping[str, object]) -> list[str]:
-    return [name for name, value in fixed.items() if terms.get(name) != value]
+    return [name for name, value in fixed.items() if terms.get(name) != value] if fixed else []

@@ -19,7 +19,7 @@ from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.wire import Record
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Chosen(Record):
     """A strategy's choice, well formed but not yet held against its authority. `fail` means it gave none."""
 
@@ -81,14 +81,14 @@ class Question:
     answer: ClassVar[type[Answer]]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class ForStrategy(Question):
     answer = Chosen
     limits: Limits
     request: Terms
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True)
 class TakeTurn(ForStrategy):
     initiator: bool
     their_limits: Limits
@@ -103,7 +103,7 @@ class TakeTurn(ForStrategy):
     voting: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Mediate(ForStrategy):
     parties: Sequence[str]
     allowed: Ranges
@@ -113,14 +113,14 @@ class Mediate(ForStrategy):
     last: bool
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class MakeBid(ForStrategy):
     buyer: str
     divisible: bool
     reserve: Terms | None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class RankBids(ForStrategy):
     bids: Sequence[Bid]
 

@@ -26,11 +26,12 @@ class Table:
         return act in self.rows.get((state, side), ())
 
     def advance(self, state: str, side: Side, act: str) -> str:
-        allowed = self.rows.get((state, side), {})
-        if act not in allowed:
-            fix = f"Send one of: {', '.join(allowed)}." if allowed else "Wait, or open another conversation."
-            raise CheckError("illegal-move", f"the {side} cannot send {act!r} in state {state!r}", fix)
-        return allowed[act]
+        try:
+            return self.rows[state, side][act]
+        except KeyError:
+            allowed = self.rows.get((state, side))
+        fix = f"Send one of: {', '.join(allowed)}." if allowed else "Wait, or open another conversation."
+        raise CheckError("illegal-move", f"the {side} cannot send {act!r} in state {state!r}", fix)
 
     def final(self, state: str) -> bool:
         return (state, "initiator") not in self.rows and (state, "responder") not in self.rows

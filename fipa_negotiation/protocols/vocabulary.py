@@ -1,4 +1,7 @@
-"""What a party can hear (events), and what it can ask its driver to do (effects)."""
+"""What a party can hear (events), and what it can ask its driver to do (effects).
+
+What is made on every turn is not frozen, which would make that several times as slow.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,7 +30,7 @@ class Timer:
     """The party's `wake_at` has come. A driver sends this before any event that arrives later."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answered:
     number: int
     answer: Answer
@@ -70,7 +73,7 @@ class Overridden:
     jws: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ask:
     number: int
     question: Question

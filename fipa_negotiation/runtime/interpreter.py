@@ -52,7 +52,7 @@ class Interpreter:
 
     def _step(self, step: Step) -> Step:
         terms = step.terms and self.translation.inward(step.terms)
-        return replace(step, terms=terms, reasons=_renamed(step.reasons, self.translation.inward_name))
+        return step._replace(terms=terms, reasons=_renamed(step.reasons, self.translation.inward_name))
 
 
 def _renamed(reasons: Iterable[Reason], rename: Callable[[str], str | None]) -> tuple[Reason, ...]:

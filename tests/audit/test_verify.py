@@ -188,5 +188,5 @@ def test_replay_asks_no_strategy_and_notices_a_party_that_behaves_differently(li
     monkeypatch.delattr("fipa_negotiation.preferences.bargaining._Conceding.decide")
     terms = json.loads(Path("run/result.json").read_text())["deals"][0]["terms"]
     assert [played["deals"] for played in cli_json("replay run")["conversations"]] == [[terms], [terms]]
-    monkeypatch.setattr("fipa_negotiation.protocols.alternating.Bargainer._fault", lambda *_: ("erred", None))
+    monkeypatch.setattr("fipa_negotiation.protocols.conduct.Conduct._fault", lambda *_: ("erred", None))
     assert cli_json("replay run", code=1)["error"]["code"] == "diverged"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fipa_negotiation import Accept, Offer, Reject, Stage
-from fipa_negotiation.protocols.alternating import Bargainer
+from fipa_negotiation.protocols.conduct import Conduct
 from tests.support.cli import cli_json
 from tests.support.net import Net
 from tests.support.scenarios import bargain, rfq, scripted
@@ -53,7 +53,7 @@ def test_no_strategy_offers_accepts_or_commits_outside_its_authority():
 
 
 def test_the_approver_alone_stops_an_agent_whose_own_check_is_broken(monkeypatch):
-    monkeypatch.setattr(Bargainer, "_fault", lambda *_: None)
+    monkeypatch.setattr(Conduct, "_fault", lambda *_: None)
 
     @given(PRICES, PRICES, PRICES)
     @settings(max_examples=25)
