@@ -1,7 +1,7 @@
 """What a token lets its agent agree to: a scope of terms, bounds on their values, and a budget."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
@@ -106,6 +106,11 @@ class Limits:
     ontology: Ontology
     scope: frozenset[str] | None
     bounds: Ranges
+    limited: bool = field(init=False, repr=False, compare=False)
+    """False if it allows any terms at all."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "limited", self.scope is not None or bool(self.bounds))
 
     @classmethod
     def of(cls, ontology: Ontology, scope: Iterable[str] | None, links: Iterable[Mapping[str, Bound]]) -> Self:
@@ -129,8 +134,6 @@ class Limits:
         return [name for name, allowed in self.bounds.items() if name in terms and terms[name] not in allowed]
 
     def exceeded(self, terms: Terms, request: Terms) -> list[str]:
-        if self.scope is None and not self.bounds:
-            return []
         return self.out_of_scope(terms, request) or self.out_of_bounds(terms)
 
     def stranded(self, request: Terms) -> list[str]:

@@ -113,13 +113,13 @@ class _Exchange:
                 self._refuse(event, error)
                 continue
             for effect in effects:
-                if isinstance(effect, Ask):
+                if type(effect) is Ask:
                     if isinstance(question := effect.question, ForStrategy):
                         queue.append((seat, Answered(effect.number, seat.strategist.choose_now(question))))
                     else:
                         queue.append((seat, Answered(effect.number, seat.desk.answer(question))))
-                elif isinstance(effect, Move):
-                    effect.id = effect.jws = str(len(moves))
+                elif type(effect) is Move:
+                    effect.id = effect.jws = f"{len(moves)}"
                     effect.token = seat.token
                     moves.append(effect)
                     sent_in.append(seat.party.rounds)

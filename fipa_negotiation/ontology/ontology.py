@@ -60,7 +60,7 @@ class Ontology:
         return self._in_order({name: self.term(name).decode(value) for name, value in data.items()})
 
     def missing(self, terms: Terms) -> list[str]:
-        return [] if self.terms.keys() <= terms.keys() else [name for name in self.terms if name not in terms]
+        return [name for name in self.terms if name not in terms]
 
     def with_defaults(self, terms: Terms) -> Terms:
         defaults = {name: term.default for name, term in self.terms.items() if term.default is not None}

@@ -36,7 +36,9 @@ class _Conceding(ABC):
                 terms, rationale = mix, "another mix, since the nearest offer was turned down"
                 values = tuple(terms.values())
             self._stale_until[values] = turn.round + _MEMORY
-        return Offer(terms, threshold=threshold, rationale=rationale)
+        offer = Offer(terms)
+        offer.threshold, offer.rationale = threshold, rationale  # Keywords would take three times as long.
+        return offer
 
     def _mix(self, turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
         """A new offer that asks for no more than `nearest`: another mix, never a step back."""

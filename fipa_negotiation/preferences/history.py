@@ -15,6 +15,10 @@ class Step(NamedTuple):
     reasons: tuple[Reason, ...] = ()
 
 
+new_step = tuple.__new__
+"""`new_step(Step, fields)` takes a third of the time of `Step(*fields)`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Bid:
     bidder: str

@@ -13,10 +13,12 @@ from fipa_negotiation.preferences.memo import Memo
 
 T = TypeVar("T")
 
+_WHOLE = 1.5 * 2**52  # A float of this size has no fraction.
+
 
 def rounded(utility: float) -> float:
     """To 12 places, so that an offer exactly at a threshold is never a float's width below it."""
-    return (utility * 1e12 + 0.5) // 1 / 1e12  # Several times as quick as round().
+    return (utility * 1e12 + _WHOLE - _WHOLE) / 1e12  # Several times as quick as round().
 
 
 @dataclass(frozen=True)

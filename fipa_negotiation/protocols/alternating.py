@@ -11,7 +11,7 @@ from fipa_negotiation.acl.content import Accept, Agenda, Counter, Defer, Propose
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Reason, Terms
-from fipa_negotiation.preferences.history import Step
+from fipa_negotiation.preferences.history import Step, new_step
 from fipa_negotiation.protocols.conduct import Conduct
 from fipa_negotiation.protocols.coordinator import Coordinator
 from fipa_negotiation.protocols.deadline import Deadline
@@ -50,6 +50,7 @@ class Bargainer(Party):
     table = TABLE
     _only: Link
     _parties: tuple[str, str]
+    _turn: TakeTurn
 
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
         super().__init__(setup, ontology, notary)
@@ -151,9 +152,9 @@ class Bargainer(Party):
         self.leave("timeout", f"{self._only.peer} was silent for {self.rules.reply_timeout:g} s")
 
     def _count(self, move: Move, terms: Terms | None, reasons: tuple[Reason, ...] = ()) -> None:
-        self._history.append(Step(move.sender, move.content.act, terms, reasons))
-        self._turns += 1
-        self.rounds = (self._turns + 1) // 2
+        self._history.append(new_step(Step, (move.sender, move.content.act, terms, reasons)))
+        self._turns = turns = self._turns + 1
+        self.rounds = (turns + 1) // 2
 
     def _check_names_offer(self, link: Link, offer: str | None) -> None:
         if link.offer is None or offer != link.offer.id:
@@ -161,7 +162,7 @@ class Bargainer(Party):
 
     def _take_turn(self, offer: Terms | None) -> None:
         rounds, limits = self._deadline.rounds, self.limits
-        if offer and limits.scope is not None and (beyond := limits.out_of_scope(offer, self.own_request())):
+        if limits.limited and offer and (beyond := limits.out_of_scope(offer, self.own_request())):
             self._to_review(out_of_scope(beyond), beyond)
         elif held := self._conduct.take_held():
             self._defer(*held)
@@ -190,18 +191,19 @@ class Bargainer(Party):
             self._parties,
             offer in self._conduct.blocked,
         )
-        self.ask(question, lambda chosen: self._play(chosen, offer, last))
+        self._turn = question
+        self.ask(question, self._play)
 
-    def _play(self, chosen: Chosen, offer: Terms | None, last: bool) -> None:
-        conduct = self._conduct
+    def _play(self, chosen: Chosen) -> None:
+        conduct, offer, last = self._conduct, self._turn.offer, self._turn.last
         if (allowed := conduct.allow(chosen, offer)) is None:
             return
         if allowed.act == "accept" and offer and offer not in conduct.blocked:
-            self.vet({self._only: offer}, lambda objection: self._accept(offer, objection, last))
+            self.vet({self._only: offer}, partial(self._accept, offer, last))
         else:
             self._counter(allowed, last or allowed.act == "accept" or allowed.terms in conduct.blocked)
 
-    def _accept(self, terms: Terms, objection: Objection | None, last: bool) -> None:
+    def _accept(self, terms: Terms, last: bool, objection: Objection | None) -> None:
         link = self._only
         assert link.offer is not None
         if objection and objection.review:
@@ -216,7 +218,7 @@ class Bargainer(Party):
 
     def _counter(self, chosen: Chosen, decline: bool) -> None:
         link = self._only
-        if self._escalate():
+        if self.rules.review_after_rounds is not None and self._escalate():
             return
         if link.offer and (chosen.act == "reject" or decline):
             self._count(self.send(link, Reject("declined", link.offer.id, chosen.reasons)), None, chosen.reasons)

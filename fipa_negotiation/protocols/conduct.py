@@ -59,7 +59,8 @@ class Conduct:
             return "failed", chosen.rationale
         if chosen.act in ("accept", "reject") and offer is None:
             return f"chose to {chosen.act} with no offer on the table", None
-        if terms := offer if chosen.act == "accept" else chosen.terms:
+        terms = offer if chosen.act == "accept" else chosen.terms
+        if terms and (party.limits.limited or party.agenda.request):
             beyond = party.limits.exceeded(terms, party.own_request())
             if wrong := beyond or differing(terms, party.agenda.request):
                 what = "its authority" if beyond else "the request"

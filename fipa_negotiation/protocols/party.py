@@ -31,7 +31,6 @@ from fipa_negotiation.protocols.vocabulary import (
     Cancel,
     Effect,
     Event,
-    LocalEvent,
     Note,
     Outcome,
     Overridden,
@@ -46,6 +45,12 @@ _OTHER_ROLE: dict[Role | None, Role | None] = {"buyer": "seller", "seller": "buy
 
 
 class Party(ABC):
+    # Python reads an object's attributes more slowly once its __dict__ has thirty, as a subclass's would.
+    __slots__ = (
+        *("setup", "ontology", "notary", "rules", "side", "their_side", "limits", "agenda", "links", "commit"),
+        *("certificates", "deals", "partings", "review", "work", "result", "leaving", "rounds", "aborts"),
+        *("abort_cause", "now", "questions", "_asked", "_timers", "_effects"),
+    )
     table: ClassVar[Table]
     commit: Commit
 
@@ -86,15 +91,15 @@ class Party(ABC):
 
     def handle(self, event: Event, now: float) -> list[Effect]:
         self.now, self._effects = now, []
-        if isinstance(event, Move):
+        if type(event) is Move:
             self._receive(event)
-        elif isinstance(event, Answered):
+        elif type(event) is Answered:
             self.questions.pop(event.number)[1](event.answer)
         else:
             self._handle_local(event)
         return self._effects
 
-    def _handle_local(self, event: LocalEvent) -> None:
+    def _handle_local(self, event: Event) -> None:
         match event:
             case Timer():
                 while (due := self.wake_at) is not None and due <= self.now:
@@ -164,9 +169,9 @@ class Party(ABC):
         self._effects.append(effect)
 
     def ask(self, question: Question, then: Callable[[Any], None]) -> None:
-        self._asked += 1
-        self.questions[self._asked] = question, then
-        self._effects.append(Ask(self._asked, question))
+        self._asked = number = self._asked + 1
+        self.questions[number] = question, then
+        self._effects.append(Ask(number, question))
 
     def wake(self, name: str, at: float, then: Callable[[], None]) -> None:
         self._timers[name] = at, then
@@ -314,11 +319,13 @@ class Party(ABC):
             raise CheckError("expired", "it has expired", "Allow more time, and check both clocks.")
 
     def check_offer(self, link: Link, terms: Terms, fixed: Terms, their_request: Terms) -> None:
-        if missing := self.ontology.missing(terms):
-            raise CheckError("incomplete-offer", f"the offer lacks {', '.join(missing)}", "Give every term.")
-        if changed := differing(terms, fixed):
+        for name in self.ontology.terms:
+            if name not in terms:
+                missing = ", ".join(self.ontology.missing(terms))
+                raise CheckError("incomplete-offer", f"the offer lacks {missing}", "Give every term.")
+        if fixed and (changed := differing(terms, fixed)):
             raise CheckError("request-changed", f"the offer changes {', '.join(changed)}, which the request fixes")
-        if beyond := link.limits.exceeded(terms, their_request):
+        if link.limits.limited and (beyond := link.limits.exceeded(terms, their_request)):
             raise CheckError("beyond-authority", f"the sender's token does not allow this {', '.join(beyond)}")
 
     def _link(self, peer: str, token: Chain | None) -> Link:
@@ -330,7 +337,7 @@ class Party(ABC):
             if self.links or self.side == "initiator":
                 raise CheckError("not-invited", f"{move.sender} is not a party to this conversation")
             link = self._link(move.sender, move.token)
-        if isinstance(content, NotUnderstood):
+        if type(content) is NotUnderstood:
             self._not_understood(link, content)
             return
         in_commit = content.performative in ("commit", "status")
@@ -356,7 +363,7 @@ class Party(ABC):
         link.state, self.links[link.peer] = target, link
         if target == ENDED:
             self._part(link, "them", content)
-        if isinstance(content, Withdraw):
+        if type(content) is Withdraw:
             self._lose(link, f"{link.peer} withdrew: {content.reason}")
         elif in_commit:
             self.commit.receive(link, move)
@@ -383,4 +390,4 @@ class Party(ABC):
 
 
 def differing(terms: Terms, fixed: Mapping[str, object]) -> list[str]:
-    return [name for name, value in fixed.items() if terms.get(name) != value] if fixed else []
+    return [name for name, value in fixed.items() if terms.get(name) != value]

@@ -12,7 +12,7 @@ DEFAULT_ROUNDS = 20
 
 def share_of_deadline(round_: int, rounds: int) -> float:
     """0 in the first round, which is round 0, and 1 in the last."""
-    return min(round_ / (rounds - 1), 1.0) if rounds > 1 else 1.0
+    return round_ / (rounds - 1) if round_ < rounds - 1 else 1.0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
