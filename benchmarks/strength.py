@@ -74,7 +74,7 @@ def read_field(stored: Path, domains: Sequence[Domain], rounds: int, repeats: in
         if len(own) != 2 * games or not ends_alike(own.iloc[start : start + 2], domain, rounds):
             cause = f"the games on {domain['name']} in {stored} are not those that would be played now"
             raise InputError("stale", cause, "Leave out --field.")
-    return pd.concat(kept)
+    return pd.DataFrame(pd.concat(kept))
 
 
 def ends_alike(game: pd.DataFrame, domain: Domain, rounds: int) -> bool:

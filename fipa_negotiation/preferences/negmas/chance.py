@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from random import Random
 from typing import Any
 
-import numpy as np
+from numpy.random import MT19937, mtrand
 
 _LOCK = threading.RLock()
 
@@ -25,14 +25,14 @@ class _Descendant(Random):
 class Chance:
     def __init__(self, seed: int) -> None:
         self._python = Random(seed).getstate()
-        self._numpy = np.random.MT19937(seed)
+        self._numpy = MT19937(seed)
 
     @contextmanager
     def lent(self) -> Iterator[None]:
         with _LOCK:
-            python, numpy, kind = random.getstate(), np.random.get_bit_generator(), random.Random
+            python, numpy, kind = random.getstate(), mtrand.get_bit_generator(), random.Random
             random.setstate(self._python)
-            np.random.set_bit_generator(self._numpy)
+            mtrand.set_bit_generator(self._numpy)
             vars(random)["Random"] = _Descendant
             try:
                 yield
@@ -40,4 +40,4 @@ class Chance:
                 vars(random)["Random"] = kind
                 self._python = random.getstate()
                 random.setstate(python)
-                np.random.set_bit_generator(numpy)
+                mtrand.set_bit_generator(numpy)

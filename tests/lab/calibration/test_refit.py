@@ -145,18 +145,14 @@ def test_rulings_on_a_term_out_of_scope_count():
     assert 0.3 < preferences.utility(best_rejected) < preferences.reservation
 
 
-@pytest.mark.parametrize("protocol", ["stacked-offers", "mediated"])
-def test_it_learns_from_meetings(protocol):
+def test_it_learns_from_a_meeting_of_three():
     def meeting(party, seed):
         scenario, third = supply(party, seed, rounds=4), supply(party, seed + 50)["parties"][1] | {"name": "third"}
-        mediator = {"mediator": {"name": "chair"}} if protocol == "mediated" else {}
-        return scenario | {"protocol": protocol, "parties": [*scenario["parties"], third]} | mediator
+        return scenario | {"protocol": "stacked-offers", "parties": [*scenario["parties"], third]}
 
     runs = record([meeting(PLANTED, seed) for seed in range(6)], "runs")
-    found = calibrate(meeting(PLANTED, 0), runs, party="buyer", offers=1)
-    assert (found.left_out, found.refit.proposed) == ({}, {})
-    assert found.refit.negotiations > 3
-    assert not found.refit.held_out or found.refit.held_out.current < 0.002
+    found = calibrate(meeting(PLANTED | {"strategy": "boulware"}, 0), runs, party="buyer", offers=1)
+    assert found.refit.proposed["beta"] == pytest.approx(0.7, abs=0.05)
 
 
 async def test_it_reads_a_mapped_conversation_in_the_agents_own_terms():

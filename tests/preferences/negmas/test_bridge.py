@@ -93,7 +93,7 @@ def test_a_users_negotiator_plays_from_a_file_with_its_params():
 
 @pytest.mark.parametrize("bus", ["memory", "prosody"], indirect=True)
 def test_a_real_bus_gives_the_deal_of_the_labs_loop(bus):
-    data = bargain(seat("negmas:AgentK"), seat("negmas_negolog:ConcederAgent"), deadline={"rounds": 12})
+    data = bargain(seat("negmas:Atlas3"), seat("negmas_negolog:ConcederAgent"), deadline={"rounds": 12})
     result, played = run_scenario(data, bus=bus, seed=4), play(load_scenario(data), 4)
     assert (result.outcome, result.rounds) == ("committed", played.rounds)
     assert result.deals[0].terms == played.deals[0].terms
