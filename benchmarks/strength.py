@@ -28,7 +28,7 @@ FIELD = tuple(f"negmas:{name}" for name in (*PORTS, "Boulware", "Conceder", "MiC
 REPEATS = {100: 2, 1000: 1}
 TARGET = 0.03
 # AgentK and NiceTitForTat go through the outcomes at every turn, so a game costs outcomes times rounds.
-MOST_WORK = 5_000_000
+MOST_WORK = 2_500_000
 MOST_OUTCOMES = 1_000_000  # The bridge refuses more.
 PATIENT = {"plugin_timeout": 3600}  # No port forfeits for being slow.
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
