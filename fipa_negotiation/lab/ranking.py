@@ -46,12 +46,12 @@ def pair(rows: pd.DataFrame, order: list[str]) -> pd.DataFrame:
 
 def _summarise(rows: pd.DataFrame, by: list[str], unit: str) -> tuple[pd.DataFrame, Any]:
     """Every unit weighs the same, so a scenario with more parties, and so more seatings, does not count for more."""
-    units = rows.groupby([*by, unit])[["advantage", *MEANS]].mean()
+    within = ["negotiation", "seat"] if unit == "negotiation" else [unit]  # Self-play fills two seats.
+    units = rows.groupby([*by, *within])[["advantage", *MEANS]].mean()
     table = units.groupby(by).mean().round(12).rename(columns=MEANS)
-    advantages = units["advantage"].unstack()
-    intervals = [mean_interval(values) for values in advantages.to_numpy()]
+    intervals = [mean_interval(values) for _, values in units["advantage"].groupby(by)]
     table.insert(1, "ci95_low", [low for low, _ in intervals])
     table.insert(2, "ci95_high", [high for _, high in intervals])
     table["negotiations"] = rows.groupby(by)["negotiation"].nunique()
     table["forfeits"] = rows.groupby(by)["forfeit"].count()
-    return table.reset_index(), advantages
+    return table.reset_index(), units["advantage"]

@@ -62,6 +62,7 @@ def _panel(axes: Axes, group: pd.DataFrame, across: str | None, measure: str, co
         own = own.set_index(across).reindex(values) if across else own
         mean, low, high = (own[measure + end].to_numpy() for end in ("", "_low", "_high"))
         colour, x = INK if alike else colours[party], places
+        low = low if measure == "value" else np.maximum(low, 0)  # A t interval knows of no such bound.
         if numeric:
             axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
         else:

@@ -58,26 +58,36 @@ def _values(path: str, given: Any) -> list[Any]:
 
 
 def _build(data: object, place: Place, values: dict[str, Any]) -> Scenario:
-    changed, off = data, tuple(f"{path}." for path, value in values.items() if label(value).lower() in _OFF)
-    for path in sorted(values, key=len):  # A strategy is chosen before its params are set.
-        if isinstance(data, dict) and not path.startswith(off):
-            changed = _Edit(path, values[path], place).apply(changed, path.split("."), ())
     try:
-        return build_scenario(changed, place)
+        scenario = build_scenario(_changed(data, place, values), place)
+        for path in (path for path, value in values.items() if value is None):
+            # Removing a misspelt key would change nothing, so the key is tried with something in it.
+            if (error := _fault(_changed(data, place, values | {path: [None]}), place)) and "unknown-" in error.code:
+                raise error
     except InputError as error:
-        if not values or _fails_alike(data, place, error):
+        if not values or error.code == "bad-path" or str(_fault(data, place)) == str(error):
             raise
         setting = ", ".join(f"{path}={label(value)}" for path, value in values.items())
         cause = f"{error.field}: {error.cause}" if error.field else error.cause
         raise InputError(error.code, cause, error.fix, field=setting) from None
+    return scenario
 
 
-def _fails_alike(data: object, place: Place, error: InputError) -> bool:
+def _changed(data: object, place: Place, values: dict[str, Any]) -> object:
+    off = tuple(f"{path}." for path, value in values.items() if label(value).lower() in _OFF)
+    # A strategy is chosen before its params are set, and one party's key after that of all.
+    for path in sorted(values, key=lambda path: (path.count("."), "*" not in path)):
+        if isinstance(data, dict) and not path.startswith(off):
+            data = _Edit(path, values[path], place).apply(data, path.split("."), ())
+    return data
+
+
+def _fault(data: object, place: Place) -> InputError | None:
     try:
         build_scenario(data, place)
-    except InputError as unchanged:
-        return str(unchanged) == str(error)
-    return False
+    except InputError as error:
+        return error
+    return None
 
 
 @dataclass(frozen=True)
