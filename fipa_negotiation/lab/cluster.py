@@ -13,9 +13,10 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,8 @@ from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.workers import Batches, play_forked
 
 with needs_extra("dask", "playing on a cluster"):
-    import cloudpickle
-    import distributed
+    cloudpickle: Any = import_module("cloudpickle")  # Neither has type annotations throughout.
+    distributed: Any = import_module("distributed")
 
 _CONNECT_SECONDS, _TICK, _PATIENCE = 10, 0.1, 10.0
 _MOST_IN_A_TASK = 100
@@ -36,7 +37,7 @@ _CACHED = type(functools.cache(len))
 def play_on_cluster(programme: Programme, matches: Sequence[Match], address: str) -> Batches:
     needed = dict.fromkeys(match.scenario for match in matches)
     parcels = {index: _pack(replace(programme, scenarios={index: programme.scenarios[index]})) for index in needed}
-    with _connect(address) as client:
+    with closing(_connect(address)) as client:
         threads, run = max(sum(client.nthreads().values()), 1), uuid.uuid4().hex
         # As tasks and not as scattered data, which would be lost with the worker that held it.
         with warnings.catch_warnings():
@@ -45,17 +46,18 @@ def play_on_cluster(programme: Programme, matches: Sequence[Match], address: str
                 index: client.submit(bytes, parcel, key=f"scenario-{run}-{index}") for index, parcel in parcels.items()
             }
         size = min(len(matches) // (8 * threads) + 1, _MOST_IN_A_TASK)
-        tasks = distributed.as_completed(
-            client.submit(_play, _edition(), sent[chunk[0].scenario], chunk, key=f"negotiations-{run}-{number}")
-            for number, chunk in enumerate(_chunks(matches, size))
-        )
+        tasks = distributed.as_completed(loop=client.loop)
+        for number, chunk in enumerate(_chunks(matches, size)):
+            tasks.add(client.submit(_play, _edition(), sent[chunk[0].scenario], chunk, key=f"matches-{run}-{number}"))
         yield from _collect(client, tasks, address)
 
 
 def _connect(address: str) -> Any:
     try:
+        if not address.strip():  # Dask would start a cluster of its own.
+            raise ValueError("it is empty")
         return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         fix = "Give the address that the scheduler prints, like tcp://HOST:8786."
         raise InputError("bad-value", f"this is no Dask address ({error})", fix, field="scheduler") from None
     except OSError:

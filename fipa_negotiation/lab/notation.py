@@ -37,12 +37,12 @@ def read_value(text: str, place: Place) -> Any:
         raise place.error("bad-syntax", f"{brief(text)} is not valid YAML", "Check its brackets and quotes.") from None
 
 
-def _plain(node: yaml.Node) -> Any:
+def _plain(node: yaml.Node | None) -> Any:
     if isinstance(node, yaml.MappingNode):
         return {str(key.value): _plain(value) for key, value in node.value}
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item) for item in node.value]
-    if node.tag.endswith(":null"):
+    if node is None or node.tag.endswith(":null"):
         return None
     return node.value if getattr(node, "style", None) else Unquoted(node.value)
 

@@ -76,7 +76,7 @@ def test_a_strategy_cannot_kill_a_dask_worker(address, workers):
         def decide(self, turn):
             os._exit(5)
 
-    with pytest.warns(NegotiationWarning, match="Fatal forfeits .* exit code 5"):
+    with pytest.warns(NegotiationWarning, match="Fatal forfeits .*exit code 5"):
         result = contest(pie(), [Fatal, "linear"], workers=None, scheduler=address)
     assert result.ranking.forfeits.tolist() == [0, 3]
     assert sum(worker.poll() is None for worker in workers.values()) >= 1

@@ -34,7 +34,7 @@ def terms_of(row):
 
 
 def test_several_paths_give_every_combination():
-    settings = {BETA: np.array([0.1, 5]), "parties.left.strategy": "linear", "deadline.rounds": range(5, 7)}
+    settings = {BETA: np.array([0.1, 5]), "parties.*.strategy": "linear", "deadline.rounds": range(5, 7)}
     rows = swept(pie(), settings, seeds=2, first_seed=7)
     left = rows[rows.party == "left"]
     assert left[[BETA, "deadline.rounds", "seed"]].to_numpy().tolist() == [

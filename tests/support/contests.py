@@ -16,7 +16,7 @@ class Mine:
         self.floor = floor
 
     def decide(self, turn):
-        if turn.offer and (turn.last or turn.preferences.utility(turn.offer) >= self.floor):
+        if turn.acceptable and (turn.last or turn.preferences.utility(turn.offer) >= self.floor):
             return Accept()
         return Offer(turn.space.offer(turn.rng.uniform(self.floor, 1), turn.their_last_offer))
 """
