@@ -130,7 +130,7 @@ def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
         negmas.check_playable(kind)
     make = _maker(kind, typed(spec.params), place)
     try:
-        make()  # Negotiators take any keyword and hand it up, so only a trial finds a wrong one.
+        Bridge(make).rehearse()
     except Exception as error:
         raise place.at("params").error("bad-value", f"making {name} {describe(error)}", "Correct the params.") from None
     return Plugin(name, partial(Bridge, make))
