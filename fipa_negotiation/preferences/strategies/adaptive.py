@@ -1,0 +1,122 @@
+"""The `adaptive` strategy: hold while waiting is free, then close in a few falling offers.
+
+It looks at what the others do, and never at who they are. The constants were tuned on generated domains.
+"""
+
+import math
+from collections.abc import Iterator
+
+from fipa_negotiation.preferences.menu import Menu, Values
+from fipa_negotiation.preferences.strategies.course import Course
+from fipa_negotiation.preferences.strategies.planner import Plan, Planner
+from fipa_negotiation.preferences.strategies.prospects import Prospect, Prospects
+from fipa_negotiation.preferences.strategy import Turn
+
+_CLOSING, _CLOSING_SHARE = 4.0, 0.012  # The close takes this many offers for each other party, and this share of all.
+_SHAPE=1.0
+_OFF=0.5
+_CONTENT = 0.02  # By the deadline, an offer this near its best is not worth waiting over.
+_LEAD = 2  # How many more different offers it makes than the others have.
+_DEPTH = 0.9  # How far a gesture may go toward the best that they have offered.
+_SAFE = 0.2  # How far a gesture stays below their own offers, in their utility.
+_TRIES = 8
+_REPEATED = 0.9  # The chance that their last offer is as good as their recent ones.
+_VOTING = 4  # The exponent of time in its threshold for a mediator's text.
+_HASTE = 2.0
+_WAIT=0.2
+_STAND=0
+_STEPS, _FEWEST_STEPS = 60, 8
+
+
+class Adaptive(Planner):
+    def __init__(self) -> None:
+        self._course = Course()
+        self._prospects: Prospects | None = None
+        self._menu: Menu | None = None
+        self._rest: Iterator[tuple[float, Values]] = iter(())
+        self._next: tuple[float, Values] | None = None
+
+    def plan(self, turn: Turn) -> Plan:
+        self._course.follow(turn)
+        if turn.voting:
+            return _vote(turn)
+        menu, prospects = self._prepare(turn)
+        rounds = _rounds(turn)
+        # Only the party that speaks first in a round gets an answer to an offer in the last one.
+        left = rounds - 1 - turn.round - (turn.parties[0] != turn.me)
+        if left <= 0:
+            return self._finish(turn, prospects.weigh(turn, menu), answered=left == 0)
+        share = (left - _OFF) / (_CLOSING * (len(turn.parties) - 1) + _CLOSING_SHARE * rounds) if turn.round else 1.0
+        if (discount := turn.preferences.discount) < 1:
+            share = min(share, max(1 - turn.time / discount**_HASTE, 0))
+        if share >= 1:
+            return self._hold(turn, menu, prospects, rounds)
+        return self._close(turn, prospects.weigh(turn, menu), share**_SHAPE)
+
+    def _prepare(self, turn: Turn) -> tuple[Menu, Prospects]:
+        if self._menu is None or self._menu.space is not turn.space:
+            ordered = sum(term.ordered for term in turn.ontology.terms.values())
+            self._menu = Menu(turn, max(_STEPS // max(ordered, 1), _FEWEST_STEPS))
+            self._rest = self._menu.descending()
+            self._next = next(self._rest)
+        self._prospects = self._prospects or Prospects(turn, self._course)
+        return self._menu, self._prospects
+
+    def _hold(self, turn: Turn, menu: Menu, prospects: Prospects, rounds: float) -> Plan:
+        """Ask for the best, but match each new offer of theirs, so that a party who reciprocates keeps moving."""
+        best, others = turn.space.best, self._course.others(turn)
+        floor = max(turn.preferences.reservation, turn.space.worst)
+        threshold = best - _CONTENT * turn.time * (best - floor)
+        mine = self._course.stances[turn.me].backed
+        if turn.round and len(mine) < min(len(stance.backed) for stance in others) + _LEAD:
+            offered = min(max(floor, min(stance.best for stance in others)), best)
+            least = best - (best - offered) * min(_DEPTH, rounds / 100) * turn.time**0.3
+            tries = 0
+            while self._next and self._next[0] >= least and tries < _TRIES:
+                values, self._next = self._next[1], next(self._rest, None)
+                if values not in mine and values not in self._course.failed:
+                    tries += 1
+                    if prospects.shortfall(values) > _SAFE:
+                        return Plan(threshold, menu.terms(values), "a new offer, to keep the other side moving")
+        if _STAND and turn.round:
+            v=self._course.stances[turn.me].latest[-1]
+            if mine[v]>min(s.best for s in others) and prospects.shortfall(v)>_SAFE: return Plan(threshold, menu.terms(v), "")
+        return Plan(threshold, turn.space.offer(best, turn.their_last_offer), "its best offer, while there is time")
+
+    def _close(self, turn: Turn, prospects: list[Prospect], share: float) -> Plan:
+        """`share` is how much of the way is left from its best offer to the one on which it expects to end."""
+        otherwise = self._otherwise(turn)
+        aim = max(prospects, key=lambda p: (p.utility - otherwise) * p.chance).utility
+        target = aim + (max(p.utility for p in prospects) - aim) * share
+        chosen = max((p for p in prospects if p.utility >= target - 1e-9), key=lambda p: (p.chance, p.utility))
+        patience = turn.preferences.discount ** min(1 - turn.time, _WAIT)
+        return Plan(chosen.utility * patience, chosen.terms, "the likeliest offer that meets a falling target")
+
+    def _finish(self, turn: Turn, prospects: list[Prospect], *, answered: bool) -> Plan:
+        otherwise = self._otherwise(turn) if answered else turn.preferences.reservation
+        chosen = max(prospects, key=lambda p: (p.utility - otherwise) * p.last_chance)
+        expected = min(otherwise + (chosen.utility - otherwise) * chosen.last_chance, chosen.utility)
+        return Plan(expected if answered else 0.0, chosen.terms, "the last offer with the best expected utility")
+
+    def _otherwise(self, turn: Turn) -> float:
+        """What it expects if its last offer fails: to walk away, unless another party then has the last word."""
+        reservation = turn.preferences.reservation
+        if turn.parties[0] == turn.me or len(turn.parties) > 2:
+            return reservation
+        theirs = self._course.stances[turn.parties[0]]
+        gains = [max(theirs.backed[values] - reservation, 0.0) for values in theirs.latest]
+        return reservation + _REPEATED * sum(gains) / max(len(gains), 1)
+
+
+def _vote(turn: Turn) -> Plan:
+    """A vote cannot steer, and a text may not come back, so the threshold falls steadily."""
+    best, floor = turn.space.best, max(turn.preferences.reservation, turn.space.worst)
+    threshold = best - (best - floor) * turn.time ** (_VOTING * turn.preferences.discount)
+    return Plan(threshold, turn.space.offer(threshold, turn.offer), "the text is below the threshold")
+
+
+def _rounds(turn: Turn) -> float:
+    """How many rounds there are in all, at the pace so far. That is exact for a deadline in rounds."""
+    if turn.time >= 1:
+        return turn.round + 1
+    return math.floor(turn.round / turn.time + 1e-6) + 1 if turn.round and turn.time else math.inf

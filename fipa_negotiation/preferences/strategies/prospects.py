@@ -1,0 +1,131 @@
+"""The offers worth making near the deadline, each with the chance that all other parties take it.
+
+A party's last threshold is unknown. It is taken to lie somewhat below what its own offers are now
+worth to it, and above what it has just turned down. What it has backed itself is nearly sure.
+"""
+
+import heapq
+import math
+from itertools import islice
+from typing import NamedTuple
+
+from fipa_negotiation.ontology.values import Terms, Value
+from fipa_negotiation.preferences.menu import Menu, Values
+from fipa_negotiation.preferences.opponents import ConcessionModel
+from fipa_negotiation.preferences.strategies.course import Course, Stance
+from fipa_negotiation.preferences.strategy import Turn
+
+_USUAL = 0.78  # The middle of a party's last threshold, in its own utility, when two bargain.
+_CROWDED = 0.55  # The same when more do, and each must settle for less.
+_BELOW = 0.1  # The middle is at least this far below the party's present offers.
+_SPREAD = 0.08
+_LIKELY, _SURE = 0.85, 0.98  # The most for a guess, and the chance for an offer that the party has backed.
+_FIRM = 0.8  # How far a refusal still holds in the next round.
+_YIELDS = 0.2  # The chance that a party which has never moved takes anything at the deadline.
+_YP=2
+_OBSERVED = 100  # Later offers change a model too little to pay for a new search.
+_WIDTH, _EFFORT = 40, 320
+_RECALLED = 3
+
+
+class Prospect(NamedTuple):
+    utility: float
+    chance: float
+    last_chance: float
+    """The chance in view of what the others have just turned down."""
+    terms: Terms
+
+
+class _Reading:
+    """What we make of one other party."""
+
+    def __init__(self, turn: Turn, stance: Stance) -> None:
+        self.stance, self.model = stance, ConcessionModel(turn.ontology, turn.preferences)
+        self.observed, self._names = 0, tuple(turn.ontology.terms)
+        self._usual = _USUAL if len(turn.parties) == 2 else _CROWDED
+        self._worth: dict[Values, float] = {}
+
+    def catch_up(self) -> None:
+        for values in islice(self.stance.backed, self.observed, _OBSERVED) if self.observed < _OBSERVED else ():
+            self.model.observe(dict(zip(self._names, values, strict=True)))
+            self.observed, self._worth = self.observed + 1, {}
+
+    def worth(self, values: Values) -> float:
+        if (worth := self._worth.get(values)) is None:
+            worth = self._worth[values] = sum(map(self.model.gain, self._names, values))
+        return worth
+
+    def level(self) -> float:
+        return min(map(self.worth, self.stance.latest), default=1.0)
+
+    def chances(self, offers: list[Values]) -> list[tuple[float, float]]:
+        middle, stance = min(self._usual, self.level() - _BELOW), self.stance
+
+        def share(values: Values) -> float:
+            return 1 / (1 + math.exp((middle - self.worth(values)) / _SPREAD))
+
+        spent = _FIRM * max(map(share, stance.refused), default=0.0)
+        # The less a party has moved, the more it may be keeping for the deadline, whatever it has refused.
+        yields = _YIELDS / max(len(stance.backed), 1) ** _YP
+        unspent = 1 - (1 - yields) * spent
+
+        def judge(values: Values) -> tuple[float, float]:
+            if values in stance.backed and (values in stance.latest or values not in stance.refused):
+                return _SURE, _SURE
+            whole = share(values)
+            return _LIKELY * whole, (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
+
+        return list(map(judge, offers))
+
+
+class Prospects:
+    def __init__(self, turn: Turn, course: Course) -> None:
+        self._course = course
+        self._readings = [_Reading(turn, stance) for stance in course.others(turn)]
+        self._searched: tuple[Menu, int] | None = None
+        self._frontier: dict[Values, tuple[float, Terms]] = {}
+
+    def shortfall(self, values: Values) -> float:
+        """How far an offer is below the present offers of the party that likes it least, in that party's utility."""
+        for reading in self._readings:
+            reading.catch_up()
+        return max(reading.level() - reading.worth(values) for reading in self._readings)
+
+    def weigh(self, turn: Turn, menu: Menu) -> list[Prospect]:
+        """Never empty. Each is in the space, and as good as walking away."""
+        for reading in self._readings:
+            reading.catch_up()
+        if self._searched != (key := (menu, sum(reading.observed for reading in self._readings))):
+            self._searched, self._frontier = key, self._search(turn, menu)
+        offers = self._frontier | self._recall(turn, menu)
+        offers = {values: offer for values, offer in offers.items() if values not in self._course.failed} or offers
+        judged = zip(*(reading.chances([*offers]) for reading in self._readings), strict=True)
+        return [
+            Prospect(utility, math.prod([c for c, _ in chances]), math.prod([c for _, c in chances]), terms)
+            for (utility, terms), chances in zip(offers.values(), judged, strict=True)
+        ]
+
+    def _search(self, turn: Turn, menu: Menu) -> dict[Values, tuple[float, Terms]]:
+        readings, reservation = self._readings, turn.preferences.reservation
+        weights, width = [1.0] * len(readings), max(min(_WIDTH, _EFFORT // len(menu.names)), 8)
+
+        def theirs(name: str, value: Value) -> float:
+            return sum([weight * each.model.gain(name, value) for weight, each in zip(weights, readings, strict=True)])
+
+        found = menu.frontier(theirs, reservation, width)
+        # A sum can leave one party far behind, so search again with more weight on those who fare worst.
+        for _ in range(2 if len(readings) > 1 else 0):
+            fairest = max(found, key=lambda values: min(reading.worth(values) for reading in readings))
+            weights = [w * math.exp(-3 * each.worth(fairest)) for w, each in zip(weights, readings, strict=True)]
+            found += menu.frontier(theirs, reservation, width // 2)
+        offers = {values: (turn.preferences.utility(terms := menu.terms(values)), terms) for values in found}
+        return {values: offer for values, offer in offers.items() if offer[0] >= reservation}
+
+    def _recall(self, turn: Turn, menu: Menu) -> dict[Values, tuple[float, Terms]]:
+        """The best that others have backed, and their latest, brought within our space."""
+        offers = {}
+        for stance in (reading.stance for reading in self._readings):
+            for values in (*heapq.nlargest(_RECALLED, stance.backed, key=stance.backed.__getitem__), *stance.latest):
+                terms = turn.space.offer(turn.preferences.reservation, menu.terms(values))
+                offers[tuple(terms.values())] = turn.preferences.utility(terms), terms
+        return offers
