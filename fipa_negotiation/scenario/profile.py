@@ -1,7 +1,7 @@
 """Builds how a party negotiates, from the keys that scenarios and agent configurations share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +9,10 @@ from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, load_ontology, read_terms
+from fipa_negotiation.preferences.argumentation import arguing
 from fipa_negotiation.preferences.bidding import BestScore, Cost, Quote
 from fipa_negotiation.preferences.catalog import BARGAINERS, DEFAULT
+from fipa_negotiation.preferences.resolutions import build_resolutions
 from fipa_negotiation.preferences.spec import build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules
@@ -77,7 +79,7 @@ def build_profile(
         role=spec.role,
         preferences=preferences,
         context=spec.context or (shared.context if shared.context in preferences.contexts else None),
-        strategies=_strategies(spec, ontology, place),
+        strategies=_under_rules(_strategies(spec, ontology, place), spec, ontology, place.at("resolves")),
         rules=rules,
         plugin_timeout=given.get("plugin_timeout", rules.reply_timeout / 2),
     )
@@ -110,3 +112,14 @@ def _strategies(spec: ProfileSpec, ontology: Ontology, place: Place) -> dict[str
         cause = f"both {bidders[0].name} and {bidders[1].name} say what to bid"
         raise place.error("bad-value", cause, "Keep one of `quote`, `cost`, `prices` and a strategy that bids.")
     return strategies | ({"bid": bidders[0]} if bidders else {})
+
+
+def _under_rules(
+    strategies: dict[str, Plugin], spec: ProfileSpec, ontology: Ontology, place: Place
+) -> dict[str, Plugin]:
+    if not spec.resolves:
+        return strategies
+    rules = build_resolutions(spec.resolves, ontology, place)
+    if (plugin := strategies.get("decide")) is None:
+        raise place.error("bad-value", "only a bargainer answers objections", "Add `preferences`, or remove it.")
+    return strategies | {"decide": replace(plugin, make=partial(arguing, plugin.make, rules))}

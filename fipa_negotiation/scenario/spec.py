@@ -10,6 +10,7 @@ from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
 from fipa_negotiation.errors import brief
 from fipa_negotiation.ontology.spec import OntologySpec
+from fipa_negotiation.preferences.resolutions import ResolutionSpec
 from fipa_negotiation.preferences.spec import PreferencesSpec
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.wire import Text
@@ -66,6 +67,8 @@ class ProfileSpec(RulesSpec):
     role: Annotated[Role, keyword(*get_args(Role))] | None = None
     strategy: PluginRef | None = None
     preferences: PreferencesSpec | None = None
+    resolves: list[ResolutionSpec] | None = None
+    """The objections that its counters answer."""
     quote: dict[str, Raw] | None = None
     """Answer calls for proposals with these terms."""
     cost: Raw = None

@@ -1,0 +1,132 @@
+"""Makes any bargaining strategy answer the objections that its party's rules can resolve.
+
+The strategy decides first. A rule then amends only a counter that is itself in order, and the result
+stays within the party's space and at or above its reservation value. All state comes from the history.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any
+
+from fipa_negotiation.errors import NegotiationError
+from fipa_negotiation.ontology.values import Direction, Range, Reason, Terms, Value, intersect, pinned, spell
+from fipa_negotiation.preferences.disputes import Dispute
+from fipa_negotiation.preferences.history import Step
+from fipa_negotiation.preferences.resolutions import Resolution
+from fipa_negotiation.preferences.space import Space
+from fipa_negotiation.preferences.strategy import Accept, Offer, Turn
+
+
+def arguing(make: Callable[[], Any], rules: Sequence[Resolution]) -> object:
+    """The strategy that `make` gives, under the rules. It is async if that one is, so it is run in the same way."""
+    strategy = make()
+    return (_AsyncArguing if inspect.iscoroutinefunction(strategy.decide) else _Arguing)(strategy, rules)
+
+
+class _Arguing:
+    def __init__(self, strategy: Any, rules: Sequence[Resolution]) -> None:
+        self._strategy = strategy
+        self._rules = {(rule.term.name, rule.direction): rule for rule in rules}
+        self._disputes: dict[str, Dispute] = {}
+        self._read = 0
+        self._standing: Terms | None = None
+        self._last: Terms | None = None
+
+    def decide(self, turn: Turn) -> Any:
+        choice = self._strategy.decide(turn)
+        return self._once_made(turn, choice) if inspect.isawaitable(choice) else self._amend(turn, choice)
+
+    async def _once_made(self, turn: Turn, choice: Awaitable[object]) -> object:
+        return self._amend(turn, await choice)
+
+    def _amend(self, turn: Turn, choice: object) -> object:
+        if type(choice) is not Offer or turn.voting or turn.last:
+            return choice
+        for step in turn.history[self._read :]:
+            self._hear(step, turn.me)
+        self._read = len(turn.history)
+        if not self._disputes or (wanted := _whole(turn, choice)) is None:
+            return choice
+        given, payable, notes = self._concede(turn, wanted)
+        if not given:
+            return choice
+        terms = _pay(turn, wanted, given, payable)
+        if taken := [f"{name} {spell(terms[name])}" for name in terms if name in payable and terms[name] != wanted[name]]:
+            notes.append(f"in return {', '.join(taken)}")
+        utility = turn.preferences.utility
+        if turn.offer and turn.acceptable and utility(terms) <= utility(turn.offer) < utility(wanted):
+            return Accept(threshold=utility(terms), rationale="; ".join([*notes, "the offer is as good as that"]))
+        return replace(choice, terms=terms, rationale="; ".join(filter(None, [*notes, str(choice.rationale)])))
+
+    def _hear(self, step: Step, me: str) -> None:
+        if step.sender != me and self._standing:
+            for reason in step.reasons:
+                self._note(reason, self._standing[reason.term], step.terms[reason.term] if step.terms else None)
+        elif step.sender == me and step.terms:
+            self._last = step.terms
+            for dispute in self._disputes.values():
+                dispute.open = None
+        self._standing = step.terms or self._standing
+
+    def _note(self, reason: Reason, refused: Any, asked: Any) -> None:
+        name = reason.term
+        direction: Direction = "different" if (name, "different") in self._rules else reason.direction
+        asked = None if asked == refused else asked
+        if asked is not None and (name, "different") not in self._rules and not isinstance(asked, str | bool):
+            toward: Direction = "lower" if asked < refused else "higher"
+            direction = toward if direction == "different" else direction
+            asked = asked if toward == direction else None
+        if rule := self._rules.get((name, direction)):
+            dispute = self._disputes.setdefault(name, Dispute(rule))
+            if dispute.rule is rule:
+                dispute.hear(refused, asked)
+
+    def _concede(self, turn: Turn, wanted: Terms) -> tuple[dict[str, Value], set[str], list[str]]:
+        """What the rules give, the terms that may pay for it, and a note on each rule that fired."""
+        utility, best = turn.preferences.utility, turn.space.offer(turn.space.best, wanted)
+        last, ranges = self._last or wanted, turn.space._ranges
+        given: dict[str, Value] = {}
+        payable: set[str] = set()
+        notes = {}
+        disputes = sorted(self._disputes.values(), key=lambda dispute: dispute.rule.number)
+        # What was conceded before is secured first, so that a new concession never crowds it out.
+        for dispute in [*(replace(one, open=None) for one in disputes), *disputes]:
+            rule, name = dispute.rule, dispute.rule.term.name
+            paying = (payable | rule.in_return) - self._disputes.keys()
+            most = {**wanted, **{other: best[other] for other in paying}, **given}
+
+            def worth(value: Value, most: Terms = most, name: str = name) -> float:
+                return utility({**most, name: value})
+
+            answers = dispute.answers(last[name], wanted[name], ranges.get(name, Range()), worth)
+            value = next((one for one in answers if worth(one) >= turn.preferences.reservation), None)
+            if value is not None:
+                given[name], payable = value, paying
+                notes[name] = f"{rule} {'keeps' if value == last[name] else 'gives'} {spell(value)}"
+        return given, payable, list(notes.values())
+
+
+class _AsyncArguing(_Arguing):
+    async def decide(self, turn: Turn) -> object:
+        return await self._once_made(turn, self._strategy.decide(turn))
+
+
+def _whole(turn: Turn, offer: Offer) -> Terms | None:
+    """`None` for an offer that is at fault, which must reach the party as it is so that its author is blamed."""
+    try:
+        terms = turn.ontology.with_defaults({**turn.request, **turn.ontology.parse(offer.terms)})
+    except NegotiationError:
+        return None
+    return terms if not turn.ontology.missing(terms) and terms in turn.space else None
+
+
+def _pay(turn: Turn, wanted: Terms, given: Terms, payable: set[str]) -> Terms:
+    """The offer with these concessions, brought back as near to its former worth as the payable terms allow."""
+    terms, preferences = MappingProxyType({**wanted, **given}), turn.preferences
+    target = max(preferences.utility(wanted), preferences.reservation)
+    if not payable or preferences.utility(terms) >= target:
+        return terms
+    fixed = pinned({name: value for name, value in terms.items() if name not in payable})
+    return Space(turn.ontology, preferences, intersect(turn.space._ranges, fixed)).offer(target, terms)
