@@ -14,6 +14,7 @@ from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.ontology.values import Direction, Range, Reason, Terms, Value, intersect, pinned, spell
 from fipa_negotiation.preferences.disputes import Dispute
 from fipa_negotiation.preferences.history import Step
+from fipa_negotiation.preferences.minutes import Minutes
 from fipa_negotiation.preferences.resolutions import Resolution
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn
@@ -30,8 +31,7 @@ class _Arguing:
         self._strategy = strategy
         self._rules = {(rule.term.name, rule.direction): rule for rule in rules}
         self._disputes: dict[str, Dispute] = {}
-        self._read = 0
-        self._standing: Terms | None = None
+        self._minutes: Minutes | None = None
         self._last: Terms | None = None
 
     def decide(self, turn: Turn) -> Any:
@@ -44,31 +44,32 @@ class _Arguing:
     def _amend(self, turn: Turn, choice: object) -> object:
         if type(choice) is not Offer or turn.voting or turn.last:
             return choice
-        for step in turn.history[self._read :]:
-            self._hear(step, turn.me)
-        self._read = len(turn.history)
+        self._minutes = self._minutes or Minutes(turn.parties)
+        for entry in self._minutes.read(turn.history):
+            self._hear(entry.step, None if entry.vote else entry.answered, turn.me)
         if not self._disputes or (wanted := _whole(turn, choice)) is None:
             return choice
         given, payable, notes = self._concede(turn, wanted)
         if not given:
             return choice
         terms = _pay(turn, wanted, given, payable)
-        if taken := [f"{name} {spell(terms[name])}" for name in terms if name in payable and terms[name] != wanted[name]]:
+        if taken := [
+            f"{name} {spell(terms[name])}" for name in terms if name in payable and terms[name] != wanted[name]
+        ]:
             notes.append(f"in return {', '.join(taken)}")
         utility = turn.preferences.utility
         if turn.offer and turn.acceptable and utility(terms) <= utility(turn.offer) < utility(wanted):
             return Accept(threshold=utility(terms), rationale="; ".join([*notes, "the offer is as good as that"]))
         return replace(choice, terms=terms, rationale="; ".join(filter(None, [*notes, str(choice.rationale)])))
 
-    def _hear(self, step: Step, me: str) -> None:
-        if step.sender != me and self._standing:
+    def _hear(self, step: Step, answered: Terms | None, me: str) -> None:
+        if step.sender != me and answered:
             for reason in step.reasons:
-                self._note(reason, self._standing[reason.term], step.terms[reason.term] if step.terms else None)
+                self._note(reason, answered[reason.term], step.terms[reason.term] if step.terms else None)
         elif step.sender == me and step.terms:
             self._last = step.terms
             for dispute in self._disputes.values():
                 dispute.open = None
-        self._standing = step.terms or self._standing
 
     def _note(self, reason: Reason, refused: Any, asked: Any) -> None:
         name = reason.term

@@ -79,7 +79,9 @@ def _ordered(term: Term, spec: ResolutionSpec, place: Place) -> tuple[Direction,
     lower = spec.direction == "lower"
     if limit == term.value_at(term.size - 1 if lower else 0):
         cause = f"with a limit of {spell(limit)}, {term.name} could never move {spec.direction}"
-        raise place.at("limit").error("bad-value", cause, f"Give the {'lowest' if lower else 'highest'} value to offer.")
+        raise place.at("limit").error(
+            "bad-value", cause, f"Give the {'lowest' if lower else 'highest'} value to offer."
+        )
     return spec.direction, steps, Range(min=limit) if lower else Range(max=limit)
 
 
