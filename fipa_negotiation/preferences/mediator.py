@@ -40,6 +40,8 @@ class Mediator:
         if not (why := "the text most likely to suit all" if alone else self._occasion(mediation, notes)):
             return Pass(rationale="there is no deadlock")
         time = 1.0 if mediation.last else mediation.time
+        if alone and time < _CLOSING and notes.learned < notes.voted and notes.start() not in notes.dead:
+            return Offer(notes.terms(notes.start()), rationale="the same text, since its vote brought no news")
         points = draft(notes.scales, list(notes.estimates.values()), notes.start(), time, mediation.rng, notes.dead)
         return Offer(notes.terms(points), rationale=why)
 
@@ -76,8 +78,8 @@ class _Notes:
         self.minutes = Minutes(mediation.parties, texts_only=mediation.protocol == "mediated")
         self.estimates = {party: Estimate(self.scales) for party in mediation.parties}
         self.movement = Movement(self.scales, mediation.parties)
-        self.voted = 0
-        """The round of the latest vote."""
+        self.voted = self.learned = 0
+        """The round of the latest vote, and that of the latest move that was news."""
         self.dead: set[Points] = set()
         """The texts that failed to commit, or were rejected when there was nothing left to concede."""
         self._heard: dict[object, float] = {}
@@ -121,7 +123,7 @@ class _Notes:
         move = step.sender, step.act, offer, counter, *reasons
         if time < _CLOSING and time < self._heard.get(move, -1) + _NEWS:
             return
-        self._heard[move], estimate = time, self.estimates[step.sender]
+        self._heard[move], self.learned, estimate = time, entry.round, self.estimates[step.sender]
         estimate.at(time)
         if offer is not None and step.act == "accept":
             estimate.accepted(offer)

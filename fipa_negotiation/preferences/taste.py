@@ -11,7 +11,7 @@ from fipa_negotiation.ontology.values import Direction
 from fipa_negotiation.preferences.scale import Scale
 
 # The prior's mean and spread of the weight, and the spread of a deviation, as shares of an average term's weight.
-_ORDERED, _UNORDERED = (1.3, 0.8, 0.3), (0.55, 0.25, 0.5)
+_ORDERED, _UNORDERED = (1.4, 0.8, 0.2), (0.55, 0.15, 0.5)
 _NO_FAVOURITE, _INDIFFERENT = 0.4, 0.1
 _OPENING = 0.05  # Up to this time, what a party lets pass is taken to be what it likes best.
 
