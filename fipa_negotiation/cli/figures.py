@@ -57,16 +57,18 @@ def interval(ends: Sequence[float] | None) -> str:
 
 
 def show(output: Output, titles: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
-    """The first `names` columns are text, and the rest are figures. No cell is ever cut short."""
+    """The first `names` columns are text, and the rest are figures. A column with no figure is left out."""
+    kept = [i for i in range(len(titles)) if i < names or any(row[i] not in ("", "-") for row in rows)]
+    titles, *rows = ([row[i] for i in kept] for row in (titles, *rows))
     widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
     for row in titles, *rows:
         cells = (cell.ljust(widths[i]) if i < names else cell.rjust(widths[i]) for i, cell in enumerate(row))
         output.say(("  ".join(cells).rstrip(), "bold" if row is titles else ""))
 
 
-def conclude(output: Output, summary: dict[str, Any], culprit: str) -> None:
+def conclude(output: Output, summary: dict[str, Any]) -> None:
     for lost in summary["forfeits"]:
-        output.say((f"Forfeits by {lost[culprit]}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
+        output.say((f"Forfeits by {lost['strategy']}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
     earlier = f", of which {summary['resumed']:,} were played before" if summary["resumed"] else ""
     output.say(f"Negotiations: {summary['negotiations']:,}{earlier}. Results: {summary['out']}")
     output.result(summary)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fipa_negotiation.lab.sweep import Swept
 
 _EXAMPLE = "parties.cost.strategy.params.beta=0.1,0.5,1"
+_FIGURES = ("Utility", "95% interval", "Agreed", "Deal value", "Rounds", "Pareto distance")
 _SET = f"A key of the scenario and its values, like {_EXAMPLE}. Several give every combination."
 
 
@@ -68,15 +69,13 @@ def _report(swept: "Swept", output: Output) -> None:
         setting = [label(entry[path]).removesuffix(".0") for path in swept.paths]
         ends = [entry["utility_low"], entry["utility_high"]]
         own = [figures.number(entry["utility"]), figures.interval(None if None in ends else ends)]
+        own += [f"{entry['agreement_rate']:.0%}", figures.number(entry["value"], 2)]
         shared = [figures.number(entry["rounds"], 1), figures.number(entry["pareto_distance"])]
-        row = [*setting, entry["party"], *own, f"{entry['agreement_rate']:.0%}", *shared]
-        if setting == before:
-            row[: len(setting)], row[-len(shared) :] = [""] * len(setting), [""] * len(shared)
-        rows.append(row)
-        before = setting
+        first, before = setting != before, setting
+        rows.append(
+            [*setting, entry["party"], *own, *shared] if first else [*[""] * len(setting), entry["party"], *own, "", ""]
+        )
     last = [path.rpartition(".")[2] for path in swept.paths]
-    titles = [key if last.count(key) == 1 else path for key, path in zip(last, swept.paths, strict=True)]
-    figures.show(
-        output, [*titles, "Party", "Utility", "95% interval", "Agreed", "Rounds", "Pareto"], rows, len(last) + 1
-    )
-    figures.conclude(output, summary, "party")
+    names = [key if last.count(key) == 1 else path for key, path in zip(last, swept.paths, strict=True)]
+    figures.show(output, [*names, "Party", *_FIGURES], rows, len(names) + 1)
+    figures.conclude(output, summary)

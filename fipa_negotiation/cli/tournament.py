@@ -71,4 +71,4 @@ def _report(result: "TournamentResult", output: Output) -> None:
         lead, interval = figures.number(ranking[0]["lead"]), figures.interval(ranking[0]["lead_ci95"])
         output.say(f"{ranking[0]['strategy']} leads {ranking[1]['strategy']} by {lead} (paired: {interval}).")
     output.say(f"Pareto and Nash are distances. {_UNITS[summary['intervals_over']]}")
-    figures.conclude(output, summary, "strategy")
+    figures.conclude(output, summary)

@@ -73,8 +73,8 @@ def gather(
     programme: Programme, matches: Sequence[Match], venue: Venue, log: Logbook | None
 ) -> tuple[list[Record], int]:
     """The records in the order of the matches, and how many of them were in the log."""
-    for name in dict.fromkeys(name for one in programme.scenarios.values() for name in with_participants(one)):
-        text = f"the lab does not call the participants of {name}, which on a bus could vote a deal down."
+    if names := dict.fromkeys(name for one in programme.scenarios.values() for name in with_participants(one)):
+        text = f"the lab does not call the participants of {', '.join(names)}. On a bus, they could vote a deal down."
         warnings.warn(text, NegotiationWarning, stacklevel=3)
     distinct = {match.key: match for match in matches}
     records = log.read(distinct) if log else {}
@@ -96,12 +96,10 @@ def gather(
 def _name_forfeits(programme: Programme, match: Match, record: Record, named: set[str]) -> None:
     """At once, since a strategy that hangs in every negotiation is better mended than waited for."""
     for party, cause in record["forfeits"].items():
-        scenario = programme.scenarios[match.scenario]
-        seats = dict(zip(scenario.parties, match.seats, strict=False))
-        who = programme.strategies[seats[party]].name if party in seats else f"the strategy of {party}"
-        if who not in named:
-            named.add(who)
-            text = f"{who} forfeits in {scenario.name} with seed {match.seed}: {cause}"
+        if (strategy := programme.strategy(match, party)) not in named:
+            named.add(strategy)
+            where = f"{programme.scenarios[match.scenario].name} with seed {match.seed}"
+            text = f"{strategy} forfeits in {where}, as {party}: {cause}"
             warnings.warn(text, NegotiationWarning, stacklevel=4)
 
 

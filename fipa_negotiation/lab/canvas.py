@@ -10,6 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from fipa_negotiation.errors import NegotiationWarning
+from fipa_negotiation.lab.notation import label
 from fipa_negotiation.lab.tables import replacing
 
 INK, FAINT, SLATE, BLUE = "#1f2937", "#e4e7ec", "#8794a8", "#2f6fb3"
@@ -54,5 +55,5 @@ def canvas(file: Path, width: float, height: float, title: str, subtitle: str) -
 
 def short(name: object, limit: int = 34) -> str:
     """Without its middle, since names tend to differ at the end."""
-    text = f"{name:g}" if isinstance(name, float) else str(name)
+    text = f"{name:g}" if isinstance(name, float) else label(name.item() if hasattr(name, "item") else name)
     return text if len(text) <= limit else f"{text[: limit // 3]}…{text[limit // 3 - limit + 1 :]}"

@@ -88,7 +88,7 @@ def _collect(client: Any, tasks: Any, address: str) -> Batches:
         except NegotiationError:
             raise
         except Exception as error:
-            cause = f"the Dask cluster failed with {type(error).__name__}: {error}".rstrip(". ")
+            cause = f"the Dask cluster failed with {type(error).__name__}: {error}".splitlines()[0].rstrip(". ")
             fix = "Check that it runs and that its workers have this package. Then resume in the same folder."
             raise UnavailableError("cluster-failed", cause, fix) from None
         if not ready:

@@ -9,12 +9,15 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from numpy.random import seed as seed_numpy
 
 from fipa_negotiation.lab.loop import Played, play
+from fipa_negotiation.lab.notation import label
 from fipa_negotiation.ontology.values import Spelling, spell_terms
+from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.runtime.config import Plugin
 from fipa_negotiation.runtime.guard import describe
 from fipa_negotiation.scenario.load import Party, Scenario
@@ -56,6 +59,13 @@ class Programme:
         """How many seconds one call of that agent's strategy may take."""
         return self.timeout or list(self.scenarios[match.scenario].agents.values())[agent].profile.plugin_timeout
 
+    def strategy(self, match: Match, name: str) -> str:
+        """What the strategy of the party, or the mediator, of this name is called."""
+        scenario = self.scenarios[match.scenario]
+        if match.seats and name in scenario.parties:
+            return self.strategies[match.seats[list(scenario.parties).index(name)]].name
+        return strategy_of(scenario, name) or name
+
     def forfeit(self, match: Match, agent: int, cause: str) -> Record:
         """The record of a negotiation that a strategy did not let end."""
         name = list(self.scenarios[match.scenario].agents)[agent]
@@ -66,9 +76,19 @@ class Programme:
             rounds=None,
             deals=[],
             utilities={},
-            forfeits={name: printable(cause)},
+            forfeits={name: printable(f"strategy {self.strategy(match, name)} failed: {cause}")},
             offers=[] if self.offers else None,
         )
+
+
+def strategy_of(scenario: Scenario, name: str) -> str | None:
+    """As it would be written on a command line. The buyer of a Vickrey RFQ has none."""
+    member = scenario.agents[name]
+    method = METHODS[scenario.protocol][name != scenario.initiator] if name in scenario.parties else "mediate"
+    if method is None:
+        return None
+    params = member.spec.strategy.params if member.spec.strategy else {}
+    return label({"use": member.profile.strategies[method].name, "params": params}).removeprefix(f"{Path.cwd()}/")
 
 
 class Trace:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
@@ -12,12 +11,11 @@ import pandas as pd
 from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.lab.fingerprint import fingerprint
 from fipa_negotiation.lab.intervals import mean_interval, rate_interval
-from fipa_negotiation.lab.match import Record
+from fipa_negotiation.lab.match import Record, strategy_of
 from fipa_negotiation.lab.notation import label
 from fipa_negotiation.lab.scoring import Yardstick, is_bargain
 from fipa_negotiation.lab.variants import Variant
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.scenario.load import Scenario
 
 MEASURES = ("utility", "advantage", "rounds", "welfare", "pareto_distance", "nash_distance", "value")
@@ -53,7 +51,7 @@ class Tabulator:
         return self._typed(list(self._run_rows()), []).astype({"rounds": "Int64", "forfeit": "string"})
 
     def _run_rows(self) -> Iterator[dict[str, Any]]:
-        strategies = [_strategies(scenario) for scenario in self._scenarios]
+        strategies = [{name: strategy_of(one, name) for name in one.parties} for one in self._scenarios]
         for run in self._runs:
             ontology = self._scenarios[run.variant].ontology
             deals = [(parties, ontology.decode(terms)) for parties, terms in run.record["deals"]]
@@ -136,13 +134,3 @@ def _stakes(scenario: Scenario) -> str:
     parties = [{key: value for key, value in party.items() if key != "strategy"} for party in data["parties"]]
     shared = data.get("context"), dict(scenario.request), scenario.initiator, scenario.ontology.digest
     return fingerprint(parties, shared, is_bargain(scenario))
-
-
-def _strategies(scenario: Scenario) -> dict[str, str | None]:
-    names: dict[str, str | None] = {}
-    for name, party in scenario.parties.items():
-        method, given = METHODS[scenario.protocol][name != scenario.initiator], party.spec.strategy
-        params = given.params if given else {}
-        written = method and label({"use": party.profile.strategies[method].name, "params": params})
-        names[name] = written and written.removeprefix(f"{Path.cwd()}/")
-    return names

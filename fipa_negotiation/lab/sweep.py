@@ -1,7 +1,6 @@
 """Plays every variant of one scenario with the same seeds. A run with seed N ends as `run --seed N` would."""
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -13,7 +12,7 @@ import pandas as pd
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief, suggest
 from fipa_negotiation.lab import campaign
 from fipa_negotiation.lab.fingerprint import code_in, content_of, fingerprint
-from fipa_negotiation.lab.match import Match, Programme
+from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.notation import label
 from fipa_negotiation.lab.runs import Run, Tabulator
 from fipa_negotiation.lab.tables import to_records, write_tables
@@ -28,17 +27,16 @@ PLOT = "sweep.png"
 class Swept:
     paths: list[str]
     tables: dict[str, pd.DataFrame]
-    runs: Sequence[Run]
+    forfeits: list[dict[str, Any]]
+    negotiations: int
     resumed: int
     out: Path | None
 
     def to_json(self) -> dict[str, Any]:
-        lost = [(party, cause) for run in self.runs for party, cause in run.record["forfeits"].items()]
-        first, counts = dict(reversed(lost)), Counter(party for party, _ in lost)
         return {
             "summary": to_records(self.tables["summary"]),
-            "forfeits": [{"party": party, "count": count, "cause": first[party]} for party, count in counts.items()],
-            "negotiations": len(self.runs),
+            "forfeits": self.forfeits,
+            "negotiations": self.negotiations,
             "resumed": self.resumed,
             "out": self.out and str(self.out),
         }
@@ -93,8 +91,9 @@ def play_variants(
     for index, scenario in scenarios.items():
         what = fingerprint(conditions, offers, content_of(scenario), code_in(scenario))
         matches += [Match(sha256(f"{what} {seed}".encode()).hexdigest()[:32], index, (), seed) for seed in seeds]
+    programme = Programme(scenarios, (), offers, timeout)
     with venue.logbook() as log:
-        records, resumed = campaign.gather(Programme(scenarios, (), offers, timeout), matches, venue, log)
+        records, resumed = campaign.gather(programme, matches, venue, log)
         runs = [Run(number, match.scenario, match.seed, records[number]) for number, match in enumerate(matches)]
         _warn_of_sameness(variants, runs, len(seeds))
         tabulator = Tabulator(variants, runs)
@@ -107,7 +106,17 @@ def play_variants(
             from fipa_negotiation.lab.sweep_plot import plot_sweep
 
             plot_sweep(scenarios[0].name, tabulator.paths, tables["summary"], venue.out / PLOT)
-    return Swept(tabulator.paths, tables, runs, resumed, venue.out)
+    return Swept(tabulator.paths, tables, _forfeits(programme, matches, records), len(runs), resumed, venue.out)
+
+
+def _forfeits(programme: Programme, matches: Sequence[Match], records: Sequence[Record]) -> list[dict[str, Any]]:
+    """From the records, since a mediator has no row in any table."""
+    lost: dict[str, dict[str, Any]] = {}
+    for match, record in zip(matches, records, strict=True):
+        for name, cause in record["forfeits"].items():
+            strategy = programme.strategy(match, name)
+            lost.setdefault(strategy, {"strategy": strategy, "count": 0, "cause": cause})["count"] += 1
+    return list(lost.values())
 
 
 def _warn_of_sameness(variants: Sequence[Variant], runs: Sequence[Run], seeds: int) -> None:

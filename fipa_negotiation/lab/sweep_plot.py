@@ -24,7 +24,8 @@ def plot_sweep(name: str, paths: list[str], summary: pd.DataFrame, file: Path) -
     varied = sorted((path for path in paths if summary[path].nunique() > 1), key=lambda path: -summary[path].nunique())
     across, others = varied[0] if varied else None, varied[1:]
     groups: list[Any] = list(summary.groupby(others, sort=False)) if others else [((), summary)]
-    panels = [measure for measure in _PANELS if summary[measure].notna().any()][:_MOST_PANELS]
+    shown = [measure for measure in _PANELS if summary[measure].notna().any()]
+    panels = [measure for measure in shown if measure != "rounds" or summary["rounds"].max() > 1][:_MOST_PANELS]
     subtitle = f"Means over {summary['runs'].iloc[0]:,} seeds, with 95% intervals"
     if len(groups) > _MOST_ROWS:
         groups, subtitle = groups[:_MOST_ROWS], f"{subtitle}. Only the first {_MOST_ROWS} of {len(groups)} rows fit"

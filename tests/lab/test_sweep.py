@@ -1,4 +1,5 @@
 import json
+import re
 import warnings
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +15,7 @@ from fipa_negotiation.lab.intervals import rate_interval
 from fipa_negotiation.lab.sweep import sweep
 from fipa_negotiation.lab.variants import make_variants
 from fipa_negotiation.scenario.sources import read_scenario
-from tests.support.cli import cli, cli_json
+from tests.support.cli import ROOT, cli, cli_json
 from tests.support.contests import MINE, domain, pie, price_listed, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore:every seed gave", "ignore:the lab does not call")
@@ -131,7 +132,7 @@ def test_the_command_writes_resumes_and_names_forfeits():
     assert own["utility"] == pytest.approx(utilities.mean()) and utilities.std() > 0
     assert own["utility_high"] - own["utility"] == pytest.approx(2.570581836 * utilities.sem())
     assert (broken["forfeits"], broken["utility"], other["utility"]) == (6, 0, 0.4)
-    assert [(lost["party"], lost["count"]) for lost in answer["forfeits"]] == [("left", 6)]
+    assert [(lost["strategy"], lost["count"]) for lost in answer["forfeits"]] == [("mine.py:Broken", 6)]
     assert Path("out/sweep.png").read_bytes().startswith(b"\x89PNG") and len(pd.read_csv("out/offers.csv")) > 12
     printed = cli(f"{line} --seeds 8 --offers --no-plots").stdout
     assert "16, of which 12 were played before" in printed and "oops" in printed
@@ -190,3 +191,19 @@ def test_a_fault_of_the_file_is_not_blamed_on_the_setting():
 def test_a_rate_has_wilsons_interval():
     assert rate_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert rate_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+
+
+def test_a_mediator_that_ends_its_process_is_named_and_costs_no_party_anything():
+    Path("mine.py").write_text("import os\nclass Quits:\n    def mediate(self, mediation): os._exit(4)")
+    saved(domain(parties=3, reservation=0.3))
+    answer = cli_json(
+        "sweep scenario.yaml --set protocol=mediated --set mediator.strategy=mine.py:Quits --no-plots --seeds 1"
+    )
+    assert answer["forfeits"][0]["strategy"] == "mine.py:Quits"
+    assert [entry["utility"] for entry in answer["summary"]] == [0.3] * 3
+
+
+def test_the_commands_of_the_manual():
+    for block in re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "lab.md").read_text(), re.DOTALL):
+        answer = cli_json(block.replace("\\\n", " ").removeprefix("fipa-negotiation") + " --no-plots")
+        assert answer["negotiations"] > 50 and not answer["forfeits"]
