@@ -177,7 +177,7 @@ def measure_tournament(sources: Sequence[ScenarioSource], repeats: int, trials: 
 
 
 def measure_frontier(source: ScenarioSource, trials: int) -> Figures:
-    """Ours also finds the four solutions. NegMAS keeps points that differ by float noise, and none below reservation."""
+    """Ours also finds the four solutions. NegMAS leaves out the points below a reservation value."""
     from negmas.preferences.ops import pareto_frontier
 
     ours, theirs = [], []

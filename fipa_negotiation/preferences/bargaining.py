@@ -7,12 +7,14 @@ from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
 from fipa_negotiation.preferences.utility import rounded
 
 _TRIES, _MEMORY, _SLACK = 6, 20, 0.02
+_SEARCHES, _LATE = 100, 0.98
 
 
 class _Conceding(ABC):
     def __init__(self) -> None:
         self._stale_until: dict[tuple[Value, ...], int] = {}
         """For the values of each offer that it has made, the last round in which that would be a repeat."""
+        self._search_at = 0.0
 
     @abstractmethod
     def threshold(self, turn: Turn) -> float:
@@ -29,25 +31,27 @@ class _Conceding(ABC):
         if space.empty or space.best < reservation:
             return Withdraw(threshold=threshold, rationale="no offer within its bounds beats walking away")
         near = turn.their_last_offer
-        terms, rationale = space.offer(threshold, near), "the nearest offer that meets the threshold"
+        offer = Offer(terms := space.offer(threshold, near))  # With keywords, it would take three times as long.
+        offer.threshold, offer.rationale = threshold, "the nearest offer that meets the threshold"
         if near and threshold < space.best - _SLACK and not turn.voting:
             values = tuple(terms.values())
             if self._stale_until.get(values, -1) >= turn.round and (mix := self._mix(turn, threshold, near, terms)):
-                terms, rationale = mix, "another mix, since the nearest offer was turned down"
-                values = tuple(terms.values())
+                offer.terms, offer.rationale = mix, "another mix, since the nearest offer was turned down"
+                values = tuple(mix.values())
             self._stale_until[values] = turn.round + _MEMORY
-        offer = Offer(terms)
-        offer.threshold, offer.rationale = threshold, rationale  # Keywords would take three times as long.
         return offer
 
     def _mix(self, turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
         """A new offer that asks for no more than `nearest`: another mix, never a step back."""
+        # In the middle of a long bargain the threshold hardly moves, and searching at every turn finds no more deals.
+        if turn.round >= _SEARCHES and turn.time < self._search_at:
+            return None
+        self._search_at = min(turn.time + 1 / _SEARCHES, _LATE)
         space, utility = turn.space, turn.preferences.utility
+        most = max(utility(nearest), threshold + _SLACK)
         for _ in range(_TRIES):
             mix = space.offer(threshold, space.vary(near, turn.rng))
-            if self._stale_until.get(tuple(mix.values()), -1) < turn.round and (
-                (worth := utility(mix)) <= threshold + _SLACK or worth <= utility(nearest)
-            ):
+            if self._stale_until.get(tuple(mix.values()), -1) < turn.round and utility(mix) <= most:
                 return mix
         return None
 

@@ -76,6 +76,10 @@ class Strategist:
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
         self._play: Callable[[Shown], Any] | None = None
         self._room: _Room | None = None
+        self._weighed: tuple[Terms | None, Terms | None] = None, None
+        """The last offer and our answer to it, which the next two are about."""
+        self._objections = _NO_REASONS
+        self._utility: float | None = None
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -180,22 +184,30 @@ class Strategist:
         answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
-        offer = situation.offer if isinstance(situation, strategy.Turn) else None
+        offer = situation.offer if type(situation) is strategy.Turn else None
         terms = self._complete(situation, choice.terms) if act == "offer" else None
-        preferences, judged, reasons = self._preferences, terms or offer, _NO_REASONS
+        if (offer, terms) != self._weighed:  # Parties that hold their ground repeat themselves for many rounds.
+            self._weigh(offer, terms)
+        reasons = _NO_REASONS
         if offer and act in ("offer", "reject"):
-            reasons = preferences.objections(offer, terms) if choice.reasons is None else self._reasons(choice.reasons)
+            reasons = self._objections if choice.reasons is None else self._reasons(choice.reasons)
         threshold = None if choice.threshold is None else float(choice.threshold)
         chosen = Chosen(
             act,
             terms,
             reasons,
             _ranking(situation, choice) if act == "rank" else (),
-            preferences.utility(judged) if judged and preferences.scores else None,
+            self._utility,
             threshold if threshold is not None and math.isfinite(threshold) else None,
             choice.rationale if self._built_in else printable(str(choice.rationale)),
         )
         return self._interpreter.answer(chosen) if self._interpreter else chosen
+
+    def _weigh(self, offer: Terms | None, terms: Terms | None) -> None:
+        preferences, judged = self._preferences, terms or offer
+        self._objections = preferences.objections(offer, terms) if offer else ()
+        self._utility = preferences.utility(judged) if judged and preferences.scores else None
+        self._weighed = offer, terms
 
     def _complete(self, situation: Shown, offered: Any) -> Terms:
         if self._built_in and self._method != "bid":
