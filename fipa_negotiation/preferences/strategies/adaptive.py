@@ -5,6 +5,7 @@ It looks at what the others do, and never at who they are. The constants were tu
 
 import math
 from collections.abc import Iterator
+from statistics import fmean
 
 from fipa_negotiation.preferences.menu import Menu, Values
 from fipa_negotiation.preferences.strategies.course import Course
@@ -20,11 +21,10 @@ _LEAD = 2  # How many more different offers it makes than the others have.
 _DEPTH = 0.9  # How far a gesture may go toward the best that they have offered.
 _SAFE = 0.2  # How far a gesture stays below their own offers, in their utility.
 _TRIES = 8
-_REPEATED = 0.9  # The chance that their last offer is as good as their recent ones.
+_REGRET = 0.5  # It counts no deal as this much advantage below walking away, so it seldom gambles a sure one.
 _VOTING = 4  # The exponent of time in its threshold for a mediator's text.
 _HASTE = 2.0
 _WAIT=0.2
-_STAND=0
 _STEPS, _FEWEST_STEPS = 60, 8
 
 
@@ -78,9 +78,6 @@ class Adaptive(Planner):
                     tries += 1
                     if prospects.shortfall(values) > _SAFE:
                         return Plan(threshold, menu.terms(values), "a new offer, to keep the other side moving")
-        if _STAND and turn.round:
-            v=self._course.stances[turn.me].latest[-1]
-            if mine[v]>min(s.best for s in others) and prospects.shortfall(v)>_SAFE: return Plan(threshold, menu.terms(v), "")
         return Plan(threshold, turn.space.offer(best, turn.their_last_offer), "its best offer, while there is time")
 
     def _close(self, turn: Turn, prospects: list[Prospect], share: float) -> Plan:
@@ -93,19 +90,20 @@ class Adaptive(Planner):
         return Plan(chosen.utility * patience, chosen.terms, "the likeliest offer that meets a falling target")
 
     def _finish(self, turn: Turn, prospects: list[Prospect], *, answered: bool) -> Plan:
-        otherwise = self._otherwise(turn) if answered else turn.preferences.reservation
+        otherwise = self._otherwise(turn)
         chosen = max(prospects, key=lambda p: (p.utility - otherwise) * p.last_chance)
         expected = min(otherwise + (chosen.utility - otherwise) * chosen.last_chance, chosen.utility)
         return Plan(expected if answered else 0.0, chosen.terms, "the last offer with the best expected utility")
 
     def _otherwise(self, turn: Turn) -> float:
-        """What it expects if its last offer fails: to walk away, unless another party then has the last word."""
+        """What it makes of the failure of its last offer: no deal, unless another party then has the last word."""
         reservation = turn.preferences.reservation
+        no_deal = reservation - _REGRET * (turn.space.best - reservation)
         if turn.parties[0] == turn.me or len(turn.parties) > 2:
-            return reservation
+            return no_deal
         theirs = self._course.stances[turn.parties[0]]
-        gains = [max(theirs.backed[values] - reservation, 0.0) for values in theirs.latest]
-        return reservation + _REPEATED * sum(gains) / max(len(gains), 1)
+        utilities = [theirs.backed[values] for values in theirs.latest]
+        return fmean([utility if utility >= reservation else no_deal for utility in utilities] or [no_deal])
 
 
 def _vote(turn: Turn) -> Plan:
