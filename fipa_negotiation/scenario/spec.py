@@ -11,6 +11,7 @@ from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, s
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.ontology.values import read_boolean
+from fipa_negotiation.preferences.resolutions import ResolutionSpec
 from fipa_negotiation.preferences.spec import PreferencesSpec
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.wire import Text
@@ -67,6 +68,8 @@ class ProfileSpec(RulesSpec):
     role: Annotated[Role, keyword(*get_args(Role))] | None = None
     strategy: PluginRef | None = None
     preferences: PreferencesSpec | None = None
+    resolves: list[ResolutionSpec] | None = None
+    """The objections that its counters answer."""
     quote: dict[str, Raw] | None = None
     """Answer calls for proposals with these terms."""
     cost: Raw = None
