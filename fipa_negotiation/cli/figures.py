@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from fipa_negotiation.cli.output import Output
+from fipa_negotiation.errors import UnavailableError
 
 Out = Annotated[
     Path | None, typer.Option(help="Where the results go; by default, under runs/. Name it again to resume.")
@@ -30,7 +31,7 @@ def folder(out: Path | None, kind: str) -> Iterator[Path]:
     try:
         yield path
     except BaseException as error:
-        if isinstance(error, KeyboardInterrupt) and any(path.glob("*")):
+        if isinstance(error, KeyboardInterrupt | UnavailableError) and any(path.glob("*")):
             print(f"To resume, run the same command with --out {path}", file=sys.stderr)
         if out is None:
             with suppress(OSError):

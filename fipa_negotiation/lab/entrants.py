@@ -4,7 +4,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from fipa_negotiation.documents.place import Place
@@ -39,7 +38,7 @@ class Ground:
 def read_entrants(strategies: Strategies) -> list[Entrant]:
     place = Place().at("strategies")
     listed: Any = split_list(strategies, place) if isinstance(strategies, str) else strategies
-    if isinstance(listed, type) or (isinstance(listed, Mapping) and "use" in listed):
+    if not isinstance(listed, Iterable) or (isinstance(listed, Mapping) and "use" in listed):
         listed = [listed]
     entrants: dict[str, Entrant] = {}
     for name, given in listed.items() if isinstance(listed, Mapping) else ((None, one) for one in listed):
@@ -59,7 +58,7 @@ def read_entrants(strategies: Strategies) -> list[Entrant]:
 
 
 def read_grounds(sources: ScenarioSource | Iterable[ScenarioSource], rounds: int | None) -> list[Ground]:
-    given = [sources] if isinstance(sources, str | Path | Mapping) else sources
+    given: Any = sources if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping) else [sources]
     grounds: dict[str, Ground] = {}
     for source in (found for one in given for found in find_scenarios(one)):
         scenario = _vacate(*read_scenario(source), rounds)

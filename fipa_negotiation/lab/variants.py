@@ -32,6 +32,9 @@ class Variant:
 
 def make_variants(data: object, place: Place, settings: Settings) -> list[Variant]:
     """The last path varies fastest."""
+    if not isinstance(settings, Mapping):
+        fix = 'Map each path to its values, like {"deadline.rounds": [10, 50]}.'
+        raise InputError("bad-value", f"{brief(settings)} does not fit", fix, field="settings")
     lists = {path: _values(path, given) for path, given in settings.items()}
     if (count := math.prod(map(len, lists.values()))) > _MOST:
         raise InputError(

@@ -81,12 +81,16 @@ class _Worker:
         self._seen, self._looked, self._silence = self._trace.cells.tolist(), time.monotonic(), 0.0
         self.pipe, theirs = Pipe()
         _flush()
-        parent = os.getpid()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # About threads, which every notebook has.
-            self._pid = os.fork()
-        if self._pid == 0:
-            _serve(Referee(programme, self._trace), matches, self._trace, theirs, parent)
+        parent, mask = os.getpid(), signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:  # A Ctrl-C that reached the child now would send it back up through its parent's code.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)  # About threads, which every notebook has.
+                self._pid = os.fork()
+            if self._pid == 0:
+                self.pipe.close()
+                _serve(Referee(programme, self._trace), matches, self._trace, theirs, parent)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
 
     def assign(self, indices: list[int]) -> None:
@@ -163,6 +167,7 @@ def _serve(referee: Referee, matches: Sequence[Match], trace: Trace, pipe: Conne
         signal.set_wakeup_fd(-1)  # It belongs to the parent's event loop.
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
         os.dup2(2, 1)  # Standard output is for results.
         threading.Thread(target=_follow, args=(parent,), daemon=True).start()
         while True:

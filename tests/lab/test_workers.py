@@ -43,7 +43,7 @@ def test_a_faulty_strategy_forfeits_and_is_named(fault):
         def decide(self, turn):
             return FAULTS[fault]()
 
-    timeout = 0.5 if "no answer" in fault else None
+    timeout, children = 0.5 if "no answer" in fault else None, set(psutil.Process().children())
     with pytest.warns(NegotiationWarning, match=f"Faulty forfeits in pie with seed .*{fault}"):
         result = contest(pie(discount=0.5), ["linear", Faulty, "boulware"], self_play=False, timeout=timeout, workers=4)
     rows = result.negotiations
@@ -53,7 +53,7 @@ def test_a_faulty_strategy_forfeits_and_is_named(fault):
     assert result.ranking.strategy.iloc[-1] == "Faulty" and result.ranking.forfeits.tolist() == [0, 0, 4]
     (named,) = result.to_json()["forfeits"]
     assert (named["strategy"], named["count"]) == ("Faulty", 4) and fault in named["cause"]
-    assert not psutil.Process().children()
+    assert set(psutil.Process().children()) <= children
 
 
 def test_a_death_is_laid_at_the_door_of_the_strategy_that_was_at_work():
