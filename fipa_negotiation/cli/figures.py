@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from fipa_negotiation.cli.output import Output
+from fipa_negotiation.errors import UnavailableError
 
 Out = Annotated[
     Path | None, typer.Option(help="Where the results go; by default, under runs/. Name it again to resume.")
@@ -30,7 +31,7 @@ def folder(out: Path | None, kind: str) -> Iterator[Path]:
     try:
         yield path
     except BaseException as error:
-        if isinstance(error, KeyboardInterrupt) and any(path.glob("*")):
+        if isinstance(error, KeyboardInterrupt | UnavailableError) and any(path.glob("*")):
             print(f"To resume, run the same command with --out {path}", file=sys.stderr)
         if out is None:
             with suppress(OSError):
@@ -57,16 +58,18 @@ def interval(ends: Sequence[float] | None) -> str:
 
 
 def show(output: Output, titles: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
-    """The first `names` columns are text, and the rest are figures. No cell is ever cut short."""
+    """The first `names` columns are text, and the rest are figures. A column with no figure is left out."""
+    kept = [i for i in range(len(titles)) if i < names or any(row[i] not in ("", "-") for row in rows)]
+    titles, *rows = ([row[i] for i in kept] for row in (titles, *rows))
     widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
     for row in titles, *rows:
         cells = (cell.ljust(widths[i]) if i < names else cell.rjust(widths[i]) for i, cell in enumerate(row))
         output.say(("  ".join(cells).rstrip(), "bold" if row is titles else ""))
 
 
-def conclude(output: Output, summary: dict[str, Any], culprit: str) -> None:
+def conclude(output: Output, summary: dict[str, Any]) -> None:
     for lost in summary["forfeits"]:
-        output.say((f"Forfeits by {lost[culprit]}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
+        output.say((f"Forfeits by {lost['strategy']}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
     earlier = f", of which {summary['resumed']:,} were played before" if summary["resumed"] else ""
     output.say(f"Negotiations: {summary['negotiations']:,}{earlier}. Results: {summary['out']}")
     output.result(summary)

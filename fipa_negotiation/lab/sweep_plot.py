@@ -24,7 +24,8 @@ def plot_sweep(name: str, paths: list[str], summary: pd.DataFrame, file: Path) -
     varied = sorted((path for path in paths if summary[path].nunique() > 1), key=lambda path: -summary[path].nunique())
     across, others = varied[0] if varied else None, varied[1:]
     groups: list[Any] = list(summary.groupby(others, sort=False)) if others else [((), summary)]
-    panels = [measure for measure in _PANELS if summary[measure].notna().any()][:_MOST_PANELS]
+    shown = [measure for measure in _PANELS if summary[measure].notna().any()]
+    panels = [measure for measure in shown if measure != "rounds" or summary["rounds"].max() > 1][:_MOST_PANELS]
     subtitle = f"Means over {summary['runs'].iloc[0]:,} seeds, with 95% intervals"
     if len(groups) > _MOST_ROWS:
         groups, subtitle = groups[:_MOST_ROWS], f"{subtitle}. Only the first {_MOST_ROWS} of {len(groups)} rows fit"
@@ -62,6 +63,7 @@ def _panel(axes: Axes, group: pd.DataFrame, across: str | None, measure: str, co
         own = own.set_index(across).reindex(values) if across else own
         mean, low, high = (own[measure + end].to_numpy() for end in ("", "_low", "_high"))
         colour, x = INK if alike else colours[party], places
+        low = low if measure == "value" else np.maximum(low, 0)  # A t interval knows of no such bound.
         if numeric:
             axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
         else:
