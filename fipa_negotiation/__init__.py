@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from fipa_negotiation.commitment.interfaces import ComplianceRule, Participant, Transaction, Verdict
     from fipa_negotiation.commitment.ledger import Ledger
     from fipa_negotiation.errors import CheckError, InputError, NegotiationError, NegotiationWarning, UnavailableError
+    from fipa_negotiation.lab.analyze import Analysis, analyze
+    from fipa_negotiation.lab.calibration.calibrate import Calibration, calibrate
+    from fipa_negotiation.lab.sweep import sweep
+    from fipa_negotiation.lab.tournament import TournamentResult, tournament
     from fipa_negotiation.ontology.values import Reason
     from fipa_negotiation.preferences.strategy import (
         Accept,
@@ -26,13 +30,16 @@ if TYPE_CHECKING:
     )
     from fipa_negotiation.runtime.result import Result
     from fipa_negotiation.scenario.agents import NegotiatingAgent, NegotiationBehaviour
+    from fipa_negotiation.scenario.generate import generate_scenario
     from fipa_negotiation.scenario.outcome import RunResult
     from fipa_negotiation.scenario.run import run_scenario, run_scenario_async
     from fipa_negotiation.scenario.stage import Stage
 
 __all__ = [
     "Accept",
+    "Analysis",
     "Bids",
+    "Calibration",
     "Call",
     "CheckError",
     "ComplianceRule",
@@ -53,13 +60,19 @@ __all__ = [
     "Result",
     "RunResult",
     "Stage",
+    "TournamentResult",
     "Transaction",
     "Turn",
     "UnavailableError",
     "Verdict",
     "Withdraw",
+    "analyze",
+    "calibrate",
+    "generate_scenario",
     "run_scenario",
     "run_scenario_async",
+    "sweep",
+    "tournament",
 ]
 
 # Imported on first use, since SPADE takes seconds and many programs never need it.
@@ -68,6 +81,10 @@ _HOMES = {
     "commitment.interfaces": ("ComplianceRule", "Participant", "Transaction", "Verdict"),
     "commitment.ledger": ("Ledger",),
     "errors": ("CheckError", "InputError", "NegotiationError", "NegotiationWarning", "UnavailableError"),
+    "lab.analyze": ("Analysis", "analyze"),
+    "lab.calibration.calibrate": ("Calibration", "calibrate"),
+    "lab.sweep": ("sweep",),
+    "lab.tournament": ("TournamentResult", "tournament"),
     "ontology.values": ("Reason",),
     "preferences.strategy": (
         "Accept",
@@ -83,6 +100,7 @@ _HOMES = {
     ),
     "runtime.result": ("Result",),
     "scenario.agents": ("NegotiatingAgent", "NegotiationBehaviour"),
+    "scenario.generate": ("generate_scenario",),
     "scenario.outcome": ("RunResult",),
     "scenario.run": ("run_scenario", "run_scenario_async"),
     "scenario.stage": ("Stage",),

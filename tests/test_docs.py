@@ -64,6 +64,11 @@ def test_the_example_meeting():
     assert result.deals[0].parties == ("acme", "vendor", "lender")
 
 
+def test_the_lab_from_python(capsys):
+    exec(blocks("docs/lab.md", "python")[0], {"__name__": "__main__"})
+    assert "Firm" in capsys.readouterr().out
+
+
 def test_the_audit_commands():
     assert "anchors their messages" in shell(blocks("docs/audit.md", "sh")[0])
 

@@ -38,9 +38,18 @@ _HEAD = 0.8  # In inches, as are all sizes.
 
 
 @contextmanager
-def canvas(file: Path, width: float, height: float, title: str, subtitle: str) -> Iterator[Figure]:
+def styled() -> Iterator[None]:
     with rc_context(STYLE), warnings.catch_warnings(record=True) as noted:
         warnings.simplefilter("always")
+        yield
+    if any("missing from" in str(warning.message) for warning in noted):
+        text = "the plot's font lacks some letters of a name. Set `font.family` in your matplotlibrc."
+        warnings.warn(text, NegotiationWarning, stacklevel=3)
+
+
+@contextmanager
+def canvas(file: Path, width: float, height: float, title: str, subtitle: str) -> Iterator[Figure]:
+    with styled():
         figure = Figure((width, height := height + _HEAD))
         figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - _HEAD / height), w_pad=0.12, h_pad=0.1)
         figure.text(0.15 / width, 1 - 0.34 / height, title, size=14, weight="bold")
@@ -48,9 +57,6 @@ def canvas(file: Path, width: float, height: float, title: str, subtitle: str) -
         yield figure
         with replacing(file) as draft:
             figure.savefig(draft, format="png", dpi=130)
-    if any("missing from" in str(warning.message) for warning in noted):
-        text = "the plot's font lacks some letters of a name. Set `font.family` in your matplotlibrc."
-        warnings.warn(text, NegotiationWarning, stacklevel=3)
 
 
 def short(name: object, limit: int = 34) -> str:

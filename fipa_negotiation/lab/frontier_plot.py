@@ -1,40 +1,25 @@
-"""Draws an analysis. It makes its own figure and never touches pyplot, so it needs no display."""
+"""Draws an analysis."""
 
-import warnings
 from io import BytesIO
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.analysis.solutions import TITLES
 from fipa_negotiation.documents.writer import refuse_existing
-from fipa_negotiation.errors import InputError, NegotiationWarning
+from fipa_negotiation.errors import InputError
 from fipa_negotiation.lab.analyze import Analysis, Assessment
+from fipa_negotiation.lab.canvas import BLUE, INK, SLATE, styled
 
 _FORMATS = ("png", "svg", "pdf")
 _SAMPLE = 5000  # How many outcomes are drawn, and the most points of a frontier that are.
 _MOST_PANELLED = 5  # For more parties, the panels of all pairs would be too small to read.
-_INK, _FAINT, _SLATE, _BLUE, _TINT = "#1f2937", "#d5d9e0", "#8794a8", "#2f6fb3", "#e9f2fb"
-_STYLE: Any = {
-    "font.size": 10,
-    "text.color": _INK,
-    "text.parse_math": False,  # A name may hold dollar signs.
-    "axes.edgecolor": _SLATE,
-    "axes.labelcolor": _INK,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "xtick.color": _SLATE,
-    "ytick.color": _SLATE,
-    "xtick.labelcolor": _INK,
-    "ytick.labelcolor": _INK,
-    "legend.frameon": False,
-}
+_FAINT, _TINT = "#d5d9e0", "#e9f2fb"
 # Hollow and of falling sizes, so that solutions at one point all show.
 _MARKS = {
     "nash": ("o", 21, "#d55e00"),
@@ -50,12 +35,8 @@ def plot_analysis(analysis: Analysis, file: Path, deal: Assessment | None = None
         fix = "End its name in .png, .svg or .pdf."
         raise InputError("bad-value", "a plot cannot have this format", fix, file=str(file))
     refuse_existing(file)
-    with rc_context(_STYLE), warnings.catch_warnings(record=True) as noted:
-        warnings.simplefilter("always")
+    with styled():
         _draw(analysis, deal).savefig(image := BytesIO(), format=kind, dpi=150, bbox_inches="tight", pad_inches=0.25)
-    if any("missing from" in str(warning.message) for warning in noted):
-        text = "the plot's font lacks some letters of a name. Set `font.family` in your matplotlibrc."
-        warnings.warn(text, NegotiationWarning, stacklevel=2)
     file.parent.mkdir(parents=True, exist_ok=True)
     with file.open("xb") as stream:
         stream.write(image.getvalue())
@@ -98,11 +79,11 @@ def _plane(axes: Axes, analysis: Analysis, deal: Assessment | None, across: int,
     first, second = analysis.parties[across], analysis.parties[up]
     x, y = analysis.reservations[first], analysis.reservations[second]
     axes.fill_between([x, 1.04], y, 1.04, color=_TINT, lw=0, label="Above the\nreservation values")
-    axes.plot([x, x, 1.04], [1.04, y, y], color=_BLUE, lw=0.7, ls=(0, (4, 3)))
+    axes.plot([x, x, 1.04], [1.04, y, y], color=BLUE, lw=0.7, ls=(0, (4, 3)))
     dots(analysis.sample(_SAMPLE), _FAINT, 3, "Sample of outcomes")
-    dots(analysis.frontier, _SLATE, 4, "Pareto frontier")
+    dots(analysis.frontier, SLATE, 4, "Pareto frontier")
     if not analysis.zone.empty:
-        dots(analysis.zone.frontier, _BLUE, 4.4, "Efficient in the\nzone of agreement")
+        dots(analysis.zone.frontier, BLUE, 4.4, "Efficient in the\nzone of agreement")
     for utilities, style in _marks(analysis, deal, scale):
         axes.plot(utilities[across], utilities[up], ls="", **style)
     prefix = "Utility of " if scale == 1 else ""
@@ -122,7 +103,7 @@ def _profile(axes: Axes, analysis: Analysis, deal: Assessment | None) -> None:
         if len(points):
             axes.bar(places, np.ptp(points, axis=0), width, points.min(axis=0), color=colour, label=label)
     reservations = list(analysis.reservations.values())
-    axes.hlines(reservations, places - 0.22, places + 0.22, color=_BLUE, lw=1.2, ls="--", label="Reservation value")
+    axes.hlines(reservations, places - 0.22, places + 0.22, color=BLUE, lw=1.2, ls="--", label="Reservation value")
     for utilities, style in _marks(analysis, deal, 0.8):
         axes.plot(places, utilities, lw=1.2, **style)
     crowded = len(places) * max(len(_short(name)) for name in analysis.parties) > 50
@@ -138,7 +119,7 @@ def _marks(analysis: Analysis, deal: Assessment | None, scale: float) -> list[tu
             style = {"marker": marker, "ms": size * scale**0.5, "color": colour, "mfc": "none", "mew": 1.7}
             marks.append((solution.utilities, style | {"label": TITLES[criterion]}))
     if deal:
-        style = {"marker": "*", "ms": 16 * scale**0.5, "color": _INK, "mec": "white", "mew": 0.6}
+        style = {"marker": "*", "ms": 16 * scale**0.5, "color": INK, "mec": "white", "mew": 0.6}
         marks.append((deal.utilities, style | {"label": "This deal"}))
     return marks
 

@@ -37,7 +37,7 @@ async def run_scenario_async(
     out: str | Path | None = None,
     ca_file: str | Path | None = None,
 ) -> RunResult:
-    """Run a scenario, given as a bundled name, a path or a mapping."""
+    """Run a scenario, given as a bundled name, a file, a Genius or GeniusWeb folder, or a mapping."""
     return await play(Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file))
 
 

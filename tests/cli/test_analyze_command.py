@@ -150,5 +150,5 @@ def test_the_manual_s_examples(capsys):
     commands, program = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("sh", "python"))
     outputs = [cli(line.removeprefix("fipa-negotiation").partition("#")[0]).stdout for line in commands.splitlines()]
     assert "Distances of this deal" in outputs[-1]
-    exec(program.replace("from fipa_negotiation import", "from fipa_negotiation.lab.analyze import"))
+    exec(program)
     assert capsys.readouterr().out.startswith("10020 333 46000.00\n")
