@@ -6,7 +6,7 @@ from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
 from fipa_negotiation.preferences.utility import rounded
 
-_TRIES, _MEMORY, _SLACK = 6, 20, 0.02
+_TRIES, _MEMORY, _SLACK = 4, 20, 0.02
 _SEARCHES, _LATE = 100, 0.98
 
 
@@ -43,14 +43,16 @@ class _Conceding(ABC):
 
     def _mix(self, turn: Turn, threshold: float, near: Terms, nearest: Terms) -> Terms | None:
         """A new offer that asks for no more than `nearest`: another mix, never a step back."""
-        # In the middle of a long bargain the threshold hardly moves, and searching at every turn finds no more deals.
+        # In the middle of a long bargain the threshold hardly moves, so the searches are spread over the time.
         if turn.round >= _SEARCHES and turn.time < self._search_at:
             return None
         self._search_at = min(turn.time + 1 / _SEARCHES, _LATE)
-        space, utility = turn.space, turn.preferences.utility
+        space, utility, history, rng = turn.space, turn.preferences.utility, turn.history, turn.rng
         most = max(utility(nearest), threshold + _SLACK)
         for _ in range(_TRIES):
-            mix = space.offer(threshold, space.vary(near, turn.rng))
+            # Another party's earlier offer is a better start than chance, but only chance brings in new values.
+            step = history[int(rng.random() * len(history))]
+            mix = space.offer(threshold, step.terms if step.terms and step.sender != turn.me else space.vary(near, rng))
             if self._stale_until.get(tuple(mix.values()), -1) < turn.round and utility(mix) <= most:
                 return mix
         return None
