@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from importlib.metadata import version
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -135,7 +136,7 @@ def measure_offers(source: ScenarioSource, rounds: int, trials: int) -> Figures:
 
 
 def their_tournament(sources: Sequence[ScenarioSource], repeats: int) -> tuple[float, int]:
-    """It is spared reading the files, and the distances from the frontier that ours reports."""
+    """Like ours, it measures each deal against the frontier. Unlike ours, it is spared reading the files."""
     import negmas
     from negmas.tournaments.neg import cartesian_tournament
 
@@ -154,7 +155,7 @@ def their_tournament(sources: Sequence[ScenarioSource], repeats: int) -> tuple[f
         njobs=-1,
         process_isolation=False,
         verbosity=0,
-        **dict.fromkeys(("rotate_ufuns", "normalize_ufuns", "save_stats", "save_scenario_figs"), False),
+        **dict.fromkeys(("rotate_ufuns", "normalize_ufuns", "save_scenario_figs"), False),
     )
     return clock() - began, len(result.details)
 
@@ -261,7 +262,7 @@ def main() -> None:
         sys.exit("This needs NegMAS: pip install 'fipa-negotiation[negmas]'")
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with warnings.catch_warnings(), redirect_stdout(sys.stderr):
+    with warnings.catch_warnings(), redirect_stdout(StringIO()):  # NegMAS draws a progress bar there.
         warnings.simplefilter("ignore")
         figures = measure(options.data, options.quick)
     if options.json:

@@ -153,4 +153,5 @@ def canonical_digest(data: Json) -> str:
 
 def printable(text: str) -> str:
     """Fit any text to the `Text` type."""
-    return "".join(c if c.isprintable() else " " for c in text[:1000])
+    text = text[:1000]
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.commitment.approver import total
 from fipa_negotiation.commitment.deal import Deal
@@ -33,8 +34,10 @@ class _Compliance(Desk):
 
 
 class LabDesk:
-    def __init__(self, scenario: Scenario, name: str, member: Party, mandate: Mandate, watch: Watch) -> None:
-        self._name, self._mandate, self._watch = name, mandate, watch
+    def __init__(
+        self, scenario: Scenario, name: str, member: Party, mandate: Mandate, limits: Limits, watch: Watch
+    ) -> None:
+        self._name, self._budgets, self._limits, self._watch = name, mandate.budgets, limits, watch
         self._spent, self._drawn = Decimal(0), 0
         self._jids = _jids(scenario) if member.systems.compliance else {}
         self._compliance = _Compliance(self._jids[name], member) if self._jids else None
@@ -50,7 +53,7 @@ class LabDesk:
             case questions.SignDecision(_, commit):
                 return questions.Signed(commit, "")
             case questions.Settle(_, commit, deals):
-                if commit and self._mandate.budgets:
+                if commit and self._budgets:
                     self._spent = EXACT.add(self._spent, total(deal.value for deal in deals))
                 return questions.Settled()
             case questions.Vet(deals, budget, waived):
@@ -66,15 +69,15 @@ class LabDesk:
 
     def _beyond(self, deals: Sequence[Deal]) -> Objection | None:
         for deal in deals:
-            if beyond := self._mandate.limits(deal.ontology).exceeded(deal.terms, deal.request_of(self._name)):
+            if beyond := self._limits.exceeded(deal.terms, deal.request_of(self._name)):
                 return Objection("beyond-authority", f"the token does not allow this {', '.join(beyond)}")
         return None
 
     def _over_budget(self, deals: Sequence[Deal]) -> Objection | None:
-        return self._no_room(total(deal.value for deal in deals)) if self._mandate.budgets else None
+        return self._no_room(total(deal.value for deal in deals)) if self._budgets else None
 
     def _no_room(self, amount: Decimal) -> Objection | None:
-        for _, budget in self._mandate.budgets:
+        for _, budget in self._budgets:
             if amount > (left := EXACT.subtract(budget.amount, self._spent)):
                 cause = f"{amount:f} is more than the {left:f} that is left of the budget"
                 return Objection("over-budget", cause, review=True)

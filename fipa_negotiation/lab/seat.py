@@ -32,7 +32,7 @@ class Seat:
         self.token, self._watch = self.mandate.chain, Watch(member.profile.plugin_timeout, alarm)
         setup = self._set_up(scenario, member.profile, seed)
         self.party = make_party(setup, scenario.ontology, notary)
-        self.desk = LabDesk(scenario, name, member, self.mandate, self._watch)
+        self.desk = LabDesk(scenario, name, member, self.mandate, self.party.limits, self._watch)
         if method_of(setup):
             profile = replace(member.profile, seed=seed)
             self.strategist = Strategist(setup, scenario.ontology, profile, call=self._watch.call)

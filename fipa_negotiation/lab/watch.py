@@ -13,6 +13,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from fipa_negotiation.preferences.strategy import Choice
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 
 T = TypeVar("T")
@@ -82,7 +83,9 @@ class Watch:
         if self._alarm is None:
             return self.wait(guarded(function, *arguments, timeout=self._timeout))
         value = self._alarm.call(function, arguments, self._timeout)
-        return self.wait(guarded(_awaited, value, timeout=self._timeout)) if inspect.isawaitable(value) else value
+        if isinstance(value, Choice) or not inspect.isawaitable(value):
+            return value
+        return self.wait(guarded(_awaited, value, timeout=self._timeout))
 
     def wait(self, work: Coroutine[Any, Any, T], calls: int = 1) -> T:
         """Run a coroutine that makes so many guarded calls."""

@@ -49,6 +49,8 @@ class Ontology:
 
     def parse(self, raw: Mapping[str, object]) -> Terms:
         """Read some terms as a person or a strategy wrote them."""
+        if [*raw.keys()] == [*self.terms]:
+            return MappingProxyType({name: term.parse(raw[name]) for name, term in self.terms.items()})
         return self._in_order({name: self.term(name).parse(value) for name, value in raw.items()})
 
     def decode(self, data: object) -> Terms:

@@ -59,6 +59,8 @@ class Term:
 
     def parse(self, raw: object) -> Value:
         """Read a value that may stand in an offer."""
+        if (known := self._recognise(raw)) is not None:
+            return known
         value = self.read(raw)
         if self.ordered:
             if not self.min <= value <= self.max:
@@ -136,6 +138,22 @@ class Term:
     @cached_property
     def _grid(self) -> tuple[int, int]:
         return _units(self.min), _units(self.step)
+
+    def _recognise(self, raw: object) -> Value | None:
+        """A value that is one of the term's own already, as most of a strategy's are, needs no reading as text."""
+        if type(raw) is str:
+            return raw if self.type == "choice" and raw in self.values else None
+        if type(raw) is int:
+            return raw if self.type == "integer" and self._on_grid(raw) else None
+        if (
+            type(raw) is Decimal
+            and self.type in ("money", "number")
+            and raw.is_finite()
+            and self.min <= raw <= self.max
+        ):
+            value = self.value_at(self._offset(raw) // self._grid[1])
+            return value if value == raw else None
+        return None
 
     def _on_grid(self, value: Value) -> bool:
         return self.min <= value <= self.max and not self._offset(value) % self._grid[1]

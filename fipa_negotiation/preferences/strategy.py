@@ -59,6 +59,8 @@ class Turn(Situation):
 
     @property
     def their_last_offer(self) -> Terms | None:
+        if self.history and (last := self.history[-1]).terms and last.sender != self.me:
+            return last.terms
         for step in reversed(self.history):
             if step.sender != self.me and step.terms:
                 return step.terms

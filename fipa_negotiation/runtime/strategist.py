@@ -91,7 +91,7 @@ class Strategist:
             if self._play is None:
                 instance = self.plugin.make() if self._built_in else self._call(self.plugin.make)
                 self._play = getattr(instance, self._method)
-            situation = self._show_turn(question) if type(question) is TakeTurn else self._show(question)
+            situation = self._show(question)
             if self._built_in:
                 return self._read(situation, self._play(situation))
             witness = Witness(situation)
@@ -113,7 +113,7 @@ class Strategist:
             return _failure(error)
 
     def _show(self, question: ForStrategy) -> Shown:
-        if isinstance(question, TakeTurn):
+        if type(question) is TakeTurn:
             return self._show_turn(question)
         if isinstance(question, Mediate):
             return strategy.Mediation(
@@ -214,10 +214,13 @@ class Strategist:
             # Straight from the space, so whole and on the grid. The other side's strategy is shown these very terms.
             return offered if type(offered) is MappingProxyType else MappingProxyType(dict(offered))
         try:
+            terms = self._ontology.parse(offered)
+            if len(terms) == len(self._ontology.terms):
+                return terms
             fixed = self._interpreter.fallbacks if self._interpreter else {}
-            terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offered)})
         except NegotiationError as error:
             raise PluginError(f"made an invalid offer: {error.cause}. {error.fix}") from None
+        terms = self._ontology.with_defaults({**fixed, **situation.request, **terms})
         if missing := self._ontology.missing(terms):
             raise PluginError(f"made an offer without {', '.join(missing)}")
         return terms
