@@ -5,7 +5,7 @@ Pareto frontier, and favours whoever is nearest to refusing, whatever its seat. 
 over terms, so the best value of one term can be found while the others stay as they are.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import exp, sqrt
 from operator import getitem, mul, truediv
 from random import Random
@@ -14,8 +14,9 @@ from fipa_negotiation.preferences.estimate import Estimate, Points
 from fipa_negotiation.preferences.scale import Scale
 
 _SHARPNESS = 8.0
-_HOPEFUL, _WARY = -1.5, 0.5  # Standard deviations that are added to each loss, at the start and at the deadline.
+_HOPEFUL, _WARY = -2.0, 0.5  # Standard deviations that are added to each loss, at the start and at the deadline.
 _OPTIONS = 12
+_VARIED = 0.6  # The chance that a text to learn from draws an ordered term afresh.
 _REACHES = 0.5, 0.15, 0.04, 0.008
 _CLOSING, _CLOSING_STARTS = 0.85, 6
 Table = list[tuple[float, ...]]
@@ -32,6 +33,16 @@ def probe(scales: Sequence[Scale], estimates: Sequence[Estimate], number: int, r
         low, high = max((estimate.tastes[index].between for estimate in estimates), key=lambda b: (b[1] - b[0], b))
         text.append(scale.allowed_near((low + high) / 2) if high > low else rng.choice(scale.points))
     return tuple(text)
+
+
+def revisit(scales: Sequence[Scale], text: Points, put: Mapping[tuple[int, int], int], rng: Random) -> Points:
+    """A text to learn from: each choice at the value that was put longest ago. `put` has the round of each."""
+    return tuple(
+        (rng.choice(scale.points) if rng.random() < _VARIED else point)
+        if scale.ordered
+        else min(_options(scale, index, point, (), rng), key=lambda one: (put.get((index, one), -1), rng.random()))
+        for index, (scale, point) in enumerate(zip(scales, text, strict=True))
+    )
 
 
 def draft(

@@ -21,6 +21,7 @@ _SURE, _LIKELY = 0.02, 0.1  # The odds that a move says nothing: for what it sho
 _SLACK = 0.06  # How much more than it must a party's own offer may ask for.
 _EXPECTED = 1.7  # An inequality that holds by so many standard deviations teaches too little to be worth the work.
 _TOO_MUCH, _BEARABLE = 1, -1
+_FRESH = 0.6  # Successive moves say much the same, so only this share of the certainty that one brings is kept.
 
 
 class Estimate:
@@ -28,7 +29,7 @@ class Estimate:
         self.tastes = [Taste(scale, 1 / len(scales)) for scale in scales]
         self.room = Belief(0.6, 0.12**2)
         """All that it will have conceded by the deadline."""
-        self._steady, self._early = Belief(0.2, 0.3**2), Belief(0.0, 0.15**2)
+        self._steady, self._early = Belief(0.1, 0.22**2), Belief(0.0, 0.15**2)
         self._time, self._pace = 0.0, (0.0, 0.0, 0.0)
 
     def at(self, time: float) -> None:
@@ -53,7 +54,7 @@ class Estimate:
         self._learn(losses, _TOO_MUCH, _SURE)
         for index in reasons:
             self._learn([*kept[:index], losses[index], *kept[index + 1 :]], _TOO_MUCH, _LIKELY)
-        self._rank(losses, reasons, [losses[index] for index, point in enumerate(offer) if point == counter[index]])
+        self._rank(losses, reasons, [index for index, point in enumerate(offer) if point == counter[index]])
 
     def rejected(self, offer: Points, reasons: Mapping[int, Direction]) -> None:
         """The values that it does not object to are bearable together, but not with any one that it does."""
@@ -68,16 +69,16 @@ class Estimate:
         self._learn(losses, _TOO_MUCH, _SURE)
         if reasons and (kept := [loss for index, loss in enumerate(losses) if index not in reasons]):
             self._learn(kept, _BEARABLE, _SURE)
-            self._rank(losses, reasons, kept)
+            self._rank(losses, reasons, [index for index in range(len(offer)) if index not in reasons])
         for index in reasons if len(reasons) > 1 else ():
             self._learn([*kept, losses[index]], _TOO_MUCH, _LIKELY)
 
     def _losses(self, offer: Points) -> list[Loss]:
         return list(map(getitem, self.tastes, offer))
 
-    def _rank(self, losses: Sequence[Loss], reasons: Mapping[int, Direction], kept: Sequence[Loss]) -> None:
+    def _rank(self, losses: Sequence[Loss], reasons: Mapping[int, Direction], kept: Sequence[int]) -> None:
         """A party objects first to what hurts it most."""
-        if rivals := [loss for loss in kept if loss[2]]:
+        if rivals := [losses[index] for index in kept if losses[index][2] and self.tastes[index].objected]:
             weight, deviation, _ = max(rivals, key=lambda loss: loss[0].mean + loss[1].mean)
             for index in reasons:
                 named = losses[index]
@@ -98,7 +99,7 @@ class Estimate:
         if (z := sign * excess / spread) > _EXPECTED:
             return
         pull = 0.3989 * exp(-z * z / 2) / (doubt + erfc(-z * 0.7071) / 2)  # The normal density over its integral.
-        move, shrink = sign * pull / spread, pull * (pull + z) / total if pull + z > 0 else 0.0
+        move, shrink = sign * pull / spread, _FRESH * pull * (pull + z) / total if pull + z > 0 else 0.0
         for belief, factor in ((room, a), (steady, b), (early, c)) if paced else ():
             share = factor * belief.variance
             belief.mean -= move * share

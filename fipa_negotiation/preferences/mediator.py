@@ -1,20 +1,13 @@
-"""The built-in mediator: when it speaks, and what it makes of the record.
+"""The built-in mediator: when it speaks, and whether to learn or to close. It knows only the public history."""
 
-All that it knows comes from the public history, so a new instance picks up where another left off.
-"""
-
-from types import MappingProxyType
-
-from fipa_negotiation.ontology.values import Range, Terms, Value
-from fipa_negotiation.preferences.drafting import draft, probe
-from fipa_negotiation.preferences.estimate import Estimate, Points
-from fipa_negotiation.preferences.minutes import Entry, Minutes
-from fipa_negotiation.preferences.movement import Movement
-from fipa_negotiation.preferences.scale import Scale
+from fipa_negotiation.preferences.drafting import draft, probe, revisit
+from fipa_negotiation.preferences.estimate import Points
+from fipa_negotiation.preferences.notes import CLOSING, Notes
 from fipa_negotiation.preferences.strategy import Mediation, Offer, Pass, Withdraw
 
-_PROBING, _CLOSING, _CLOSING_ROUNDS = 0.4, 0.9, 3
-_NEWS = 0.1  # Before the closing rounds, a move that repeats one of less than this time ago tells nothing new.
+_CLOSING_ROUNDS = 3
+_PROBING = 0.4  # Early objections show what each party likes best.
+_REVISITING = 0.6, 0.87  # Only once the parties have begun to concede do they show how much each value matters.
 
 
 class Mediator:
@@ -22,114 +15,45 @@ class Mediator:
         if type(stalled_rounds) is not int or stalled_rounds < 1:
             raise ValueError("stalled_rounds must be a whole number above 0")
         self.stalled_rounds = stalled_rounds
-        self._notes: _Notes | None = None
+        self._notes: Notes | None = None
 
     def mediate(self, mediation: Mediation) -> Offer | Pass | Withdraw:
         if self._notes is None or self._notes.allowed != mediation.allowed:  # A renewed token can change the room.
-            self._notes = _Notes(mediation)
-        notes, alone = self._notes, mediation.protocol == "mediated"
+            self._notes = Notes(mediation)
+        notes, sole_proposer = self._notes, mediation.protocol == "mediated"
         notes.catch_up(mediation)
         if lacking := [name for name, value in notes.fixed.items() if value is None]:
-            return (Withdraw if alone else Pass)(rationale=f"it has no value to put for {', '.join(lacking)}")
+            return (Withdraw if sole_proposer else Pass)(rationale=f"it has no value to put for {', '.join(lacking)}")
         if notes.minutes.interrupted:
             return Offer(notes.terms(notes.start()), rationale="the same text, since a review cut its vote short")
-        if alone and notes.scales and mediation.time < _PROBING and mediation.round < notes.probes:
-            points = probe(notes.scales, list(notes.estimates.values()), mediation.round, mediation.rng)
-            if points not in notes.dead:
-                return Offer(notes.terms(points), rationale="a text to learn from")
-        if not (why := "the text most likely to suit all" if alone else self._occasion(mediation, notes)):
+        if sole_proposer and (points := _to_learn_from(mediation, notes)) and points not in notes.dead:
+            return Offer(notes.terms(points), rationale="a text to learn from")
+        if not (why := "the text most likely to suit all" if sole_proposer else self._occasion(mediation, notes)):
             return Pass(rationale="there is no deadlock")
         time = 1.0 if mediation.last else mediation.time
-        if alone and time < _CLOSING and notes.learned < notes.voted and notes.start() not in notes.dead:
-            return Offer(notes.terms(notes.start()), rationale="the same text, since its vote brought no news")
         points = draft(notes.scales, list(notes.estimates.values()), notes.start(), time, mediation.rng, notes.dead)
         return Offer(notes.terms(points), rationale=why)
 
-    def _occasion(self, mediation: Mediation, notes: "_Notes") -> str:
+    def _occasion(self, mediation: Mediation, notes: Notes) -> str:
         """Why it should step in now, if it should."""
-        ahead = mediation.time * (mediation.round + _CLOSING_ROUNDS - 1) / max(mediation.round, 1)
-        if mediation.last or mediation.time >= _CLOSING or round(ahead, 9) >= 1:
+        if _closing(mediation):
             return "the deadline is near"
         if mediation.round - max(notes.movement.round, notes.voted) >= self.stalled_rounds:
             return f"no movement since round {notes.movement.round + 1}"
         return ""
 
 
-class _Notes:
-    """The history so far, boiled down."""
+def _closing(mediation: Mediation) -> bool:
+    ahead = mediation.time * (mediation.round + _CLOSING_ROUNDS - 1) / max(mediation.round, 1)
+    return mediation.last or mediation.time >= CLOSING or round(ahead, 9) >= 1
 
-    def __init__(self, mediation: Mediation) -> None:
-        self.allowed, self._names = dict(mediation.allowed), list(mediation.ontology.terms)
-        self.scales: list[Scale] = []
-        self.fixed: dict[str, Value | None] = {}
-        """The terms that leave it no choice."""
-        self._unspoken: list[str] = []
-        for name, term in mediation.ontology.terms.items():
-            allowed = mediation.allowed.get(name, Range())
-            if term.type == "text":
-                self.fixed[name] = next(iter(term.values_in(allowed)), term.default if allowed.values is None else None)
-                self._unspoken += [name] * (self.fixed[name] is None and allowed.values is None)
-            elif len((scale := Scale(term, allowed)).points) > 1:
-                self.scales.append(scale)
-            else:
-                self.fixed[name] = scale.value(scale.first) if scale.points else None
-        self._index = {scale.name: index for index, scale in enumerate(self.scales)}
-        self.probes = max((scale.bands for scale in self.scales), default=0)
-        self.minutes = Minutes(mediation.parties, texts_only=mediation.protocol == "mediated")
-        self.estimates = {party: Estimate(self.scales) for party in mediation.parties}
-        self.movement = Movement(self.scales, mediation.parties)
-        self.voted = self.learned = 0
-        """The round of the latest vote, and that of the latest move that was news."""
-        self.dead: set[Points] = set()
-        """The texts that failed to commit, or were rejected when there was nothing left to concede."""
-        self._heard: dict[object, float] = {}
-        self._latest: tuple[Terms | None, Points] = None, ()
 
-    def catch_up(self, mediation: Mediation) -> None:
-        # The history has no times, so its rounds are taken to have been equally long.
-        now, rounds = mediation.time, mediation.round
-        for entry in self.minutes.read(mediation.history):
-            self._enter(entry, now if entry.round >= rounds else round(now * entry.round / rounds, 9))
-        self.dead.update(map(self._points, self.minutes.aborted))
-
-    def start(self) -> Points:
-        if self.minutes.text is None:
-            return tuple(scale.home() for scale in self.scales)
-        return tuple(map(Scale.allowed_near, self.scales, self._points(self.minutes.text)))
-
-    def terms(self, points: Points) -> Terms:
-        moved = {scale.name: scale.value(point) for scale, point in zip(self.scales, points, strict=True)}
-        values = moved | {name: value for name, value in self.fixed.items() if value is not None}
-        return MappingProxyType({name: values[name] for name in self._names})
-
-    def _points(self, terms: Terms) -> Points:
-        if terms is not self._latest[0]:  # Party after party answers the same terms.
-            self._latest = terms, tuple([scale.point(terms[scale.name]) for scale in self.scales])
-        return self._latest[1]
-
-    def _enter(self, entry: Entry, time: float) -> None:
-        step = entry.step
-        offer = self._points(entry.answered) if entry.answered else None
-        counter = self._points(step.terms) if step.terms else None
-        if step.terms and self._unspoken:
-            self.fixed |= {name: step.terms[name] for name in self._unspoken}
-        if entry.vote:
-            self.voted = entry.round
-        else:
-            self.movement.note(step.sender, offer if step.act == "accept" else counter, entry.round)
-        if offer is not None and step.act == "reject" and time >= 1:
-            self.dead.add(offer)
-        reasons = {self._index[one.term]: one.direction for one in step.reasons if one.term in self._index}
-        move = step.sender, step.act, offer, counter, *reasons
-        if time < _CLOSING and time < self._heard.get(move, -1) + _NEWS:
-            return
-        self._heard[move], self.learned, estimate = time, entry.round, self.estimates[step.sender]
-        estimate.at(time)
-        if offer is not None and step.act == "accept":
-            estimate.accepted(offer)
-        elif offer is not None and counter is not None:
-            estimate.countered(offer, reasons, counter)
-        elif offer is not None:
-            estimate.rejected(offer, reasons)
-        if counter is not None:
-            estimate.offered(counter)
+def _to_learn_from(mediation: Mediation, notes: Notes) -> Points | None:
+    time, round_ = mediation.time, mediation.round
+    if _closing(mediation):
+        return None
+    if time < _PROBING and any(round_ < scale.bands for scale in notes.scales):
+        return probe(notes.scales, list(notes.estimates.values()), round_, mediation.rng)
+    if notes.learned < notes.voted or (_REVISITING[0] < time < _REVISITING[1] and round_ % 3 < 2):
+        return revisit(notes.scales, notes.start(), notes.put, mediation.rng)
+    return None

@@ -11,7 +11,7 @@ from fipa_negotiation.ontology.values import Direction
 from fipa_negotiation.preferences.scale import Scale
 
 # The prior's mean and spread of the weight, and the spread of a deviation, as shares of an average term's weight.
-_ORDERED, _UNORDERED = (1.4, 0.8, 0.2), (0.55, 0.15, 0.5)
+_ORDERED, _UNORDERED = (1.4, 0.8, 0.2), (0.6, 0.2, 0.6)
 _NO_FAVOURITE, _INDIFFERENT = 0.4, 0.1
 _OPENING = 0.05  # Up to this time, what a party lets pass is taken to be what it likes best.
 
@@ -36,7 +36,7 @@ class Taste(dict[int, Loss]):
         self.favourite: float | None = None
         self.between = scale.first, scale.last
         """Where the favourite of an ordered term must lie."""
-        self._objected: set[int] = set()
+        self.objected: set[int] = set()
         self._passed: set[int] = set()
         self._care, self._opaque = 1.0, False
 
@@ -54,12 +54,12 @@ class Taste(dict[int, Loss]):
         if point in self._passed or self._opaque:
             return
         self._passed.add(point)
-        opening = self.favourite is None and time <= _OPENING and point not in self._objected
-        indifferent = len(self._passed) > 1 and not self._objected
+        opening = self.favourite is None and time <= _OPENING and point not in self.objected
+        indifferent = len(self._passed) > 1 and not self.objected
         self._reshape(point if opening else self.favourite, _INDIFFERENT if indifferent else 1.0)
 
     def object_to(self, point: int, direction: Direction) -> None:
-        self._objected.add(point)
+        self.objected.add(point)
         favourite, self._opaque = self.favourite, False
         if self._scale.ordered and direction != "different":
             low, high = self.between = self._narrowed(point, direction)
@@ -72,7 +72,7 @@ class Taste(dict[int, Loss]):
 
     def suspect(self) -> None:
         """After a rejection with no reasons, silence about a term no longer shows that the party is content."""
-        if not self._objected:
+        if not self.objected:
             self._opaque = True
             self._reshape(None, 1.0)
 
