@@ -19,7 +19,9 @@ def calibrate(
         list[Path] | None, typer.Argument(help="Runs' folders, folders of them, or stores; by default, the agent's.")
     ] = None,
     party: Annotated[str | None, typer.Option(help="Whose settings, in a scenario.")] = None,
-    profile: Annotated[str | None, typer.Option(help="Which of an agent's profiles: its index from 0, or top.")] = None,
+    agent_profile: Annotated[
+        str | None, typer.Option(help="Which of an agent's profiles: its index from 0, or top.")
+    ] = None,
     offers: Annotated[int, typer.Option(help="How many synthetic offers to draw.")] = 10_000,
     seed: Annotated[int, typer.Option(help="For the synthetic offers.")] = 0,
     diff: Annotated[Path | None, typer.Option(metavar="FILE", help="Write any proposal to this new file.")] = None,
@@ -34,7 +36,9 @@ def calibrate(
         if plot and (plot.suffix.lower() != ".png" or plot == diff):
             raise InputError("bad-value", "a plot needs a .png file of its own", "Rename it.", file=str(plot))
         refuse_existing(*filter(None, (diff, plot)))
-        calibration = calibrate(source, records or (), party=party, profile=profile, offers=offers, seed=seed)
+        calibration = calibrate(
+            source, records or (), party=party, agent_profile=agent_profile, offers=offers, seed=seed
+        )
         if diff and calibration.refit.diff:
             create(diff, calibration.refit.diff, secret=True)  # It shows weights and a reservation value.
         if plot:

@@ -1,7 +1,7 @@
 """`run`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -27,11 +27,10 @@ def run(
         from fipa_negotiation.cli.live import Live
         from fipa_negotiation.runtime.blocking import run_blocking
         from fipa_negotiation.scenario.run import play
-        from fipa_negotiation.scenario.sources import read_scenario
         from fipa_negotiation.scenario.stage import Stage
 
-        source: Any = scenario if profiles is None else read_scenario(scenario, profiles.split(","))[0]
-        stage = Stage(source, bus=bus, seed=seed, out=out, ca_file=ca_file)
+        chosen = None if profiles is None else profiles.split(",")
+        stage = Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=chosen)
         live = Live(stage, bus, output)
         result = run_blocking(play(stage, live.see))
         live.conclude(result)

@@ -6,6 +6,7 @@ import typer
 
 from fipa_negotiation.cli import figures
 from fipa_negotiation.cli.output import JsonFlag, Output, command
+from fipa_negotiation.cli.run import ProfilesOption
 
 if TYPE_CHECKING:
     from fipa_negotiation.lab.tournament import TournamentResult
@@ -25,6 +26,7 @@ def tournament(
     repeats: Annotated[int, typer.Option(help="How often each seating is played, each time with another seed.")] = 1,
     seed: Annotated[int, typer.Option(help="Every negotiation's own seed is derived from it.")] = 0,
     self_play: Annotated[bool, typer.Option(help="Whether a strategy also meets itself.")] = True,
+    profiles: ProfilesOption = None,
     timeout: figures.Timeout = None,
     out: figures.Out = None,
     plots: figures.Plots = True,
@@ -44,6 +46,7 @@ def tournament(
                 repeats=repeats,
                 seed=seed,
                 self_play=self_play,
+                profiles=None if profiles is None else profiles.split(","),
                 timeout=timeout,
                 out=folder,
                 plots=plots,

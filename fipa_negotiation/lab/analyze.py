@@ -135,9 +135,14 @@ class Analysis:
         better = solve(self._zone.only(self._zone.beating(utilities)), self._reservations, "utilitarian")
         return Assessment(terms, utilities, tuple(short), tuple(beyond), distances, self._first(better))
 
-    def sample(self, count: int) -> Floats:
-        """The distinct utility vectors of so many outcomes drawn at random, to show behind the frontier."""
-        return self._whole.sample(count)
+    def plot(self, file: str | Path, deal: Mapping[str, object] | None = None) -> None:
+        """Draw it to a new .png, .svg or .pdf file, with a deal's place in it."""
+        from fipa_negotiation.lab.frontier_plot import plot_analysis  # Matplotlib is slow to load.
+
+        plot_analysis(self, Path(file), None if deal is None else self.assess(deal))
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {self.name}: {self.outcomes:,} outcomes, {len(self.frontier):,} on the frontier>"
 
     def to_json(self) -> Json:
         return {

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
+from numbers import Integral
 from pathlib import Path
 
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
@@ -50,10 +51,12 @@ class Venue:
         return play_forked(programme, matches, self.workers or usable_cores())
 
 
-def check_whole(value: object, field: str, least: int, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+def check_whole(value: object, field: str, least: int, most: int) -> int:
+    """Takes NumPy's integers too."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         fix = f"Give a whole number from {least:,} to {most:,}."
         raise InputError("bad-value", f"{brief(value)} does not fit", fix, field=field)
+    return int(value)
 
 
 def check_size(negotiations: int, fix: str) -> None:

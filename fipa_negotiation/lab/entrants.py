@@ -2,12 +2,14 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import NegotiationWarning
+from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.lab.fingerprint import code_in, content_of, fingerprint
 from fipa_negotiation.lab.notation import label, read_strategy, split_list
 from fipa_negotiation.lab.scoring import is_bargain
@@ -25,6 +27,8 @@ Strategies = str | Iterable[Strategy] | Mapping[str, Strategy]
 class Entrant:
     plugin: Plugin
     code: str
+    lot: str
+    """What its seeds are drawn from: its name, without the folder of its file."""
 
 
 @dataclass(frozen=True)
@@ -45,23 +49,26 @@ def read_entrants(strategies: Strategies) -> list[Entrant]:
         written = read_strategy(given, place)
         spec = PluginSpec.parse(dict(written) if isinstance(written, Mapping) else {"use": written}, place)
         plugin, methods = load_strategy(spec, place)
+        lot = label({"use": Path(plugin.name).name, "params": spec.params}) if name is None else str(name)
         name = label({"use": plugin.name, "params": spec.params}) if name is None else str(name)
         if "decide" not in methods:
             raise place.error("bad-plugin", f"{name} does not bargain", "Name a strategy with a `decide` method.")
         if name in entrants:
             fix = "Name each once. It meets itself anyway. In Python, a mapping gives each a name of your choice."
             raise place.error("bad-value", f"two strategies are called {name}", fix)
-        entrants[name] = Entrant(replace(plugin, name=name), fingerprint(plugin.make))
+        entrants[name] = Entrant(replace(plugin, name=name), fingerprint(plugin.make), lot)
     if not entrants:
         raise place.error("bad-value", "there are none", "Name some, like boulware,conceder.")
     return list(entrants.values())
 
 
-def read_grounds(sources: ScenarioSource | Iterable[ScenarioSource], rounds: int | None) -> list[Ground]:
+def read_grounds(
+    sources: ScenarioSource | Iterable[ScenarioSource], rounds: int | None, profiles: Sequence[str] | None
+) -> list[Ground]:
     given: Any = sources if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping) else [sources]
     grounds: dict[str, Ground] = {}
     for source in (found for one in given for found in find_scenarios(one)):
-        scenario = _vacate(*read_scenario(source), rounds)
+        scenario = _vacate(*read_scenario(source, profiles), rounds)
         if (content := content_of(scenario)) in grounds:
             text = f"{scenario.name} is left out, since it is the same as {grounds[content].scenario.name}."
             warnings.warn(text, NegotiationWarning, stacklevel=3)
@@ -70,6 +77,18 @@ def read_grounds(sources: ScenarioSource | Iterable[ScenarioSource], rounds: int
     if not grounds:
         raise Place().at("scenarios").error("bad-value", "there are none", "Name scenarios, or a folder of them.")
     return _named_apart(list(grounds.values()))
+
+
+def check_seats(entrants: Iterable[Entrant], scenario: Scenario) -> None:
+    """A seat that a strategy cannot take is refused, since a forfeit would lower its rank."""
+    bilateral = len(scenario.parties) == 2 and scenario.mediator is None
+    checks = {entrant.plugin.check: entrant.plugin.name for entrant in entrants if entrant.plugin.check}
+    for (check, strategy), (name, party) in product(checks.items(), scenario.parties.items()):
+        try:
+            check(scenario.ontology, party.profile.preferences, scenario.ranges(name), bilateral)
+        except InputError as error:
+            cause = f"{strategy} cannot play {scenario.name}: {error.cause}"
+            raise InputError(error.code, cause, "Leave out the scenario or the strategy.") from None
 
 
 def _vacate(data: Any, place: Place, rounds: int | None) -> Scenario:

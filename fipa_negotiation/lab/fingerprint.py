@@ -23,6 +23,7 @@ from typing import Any, cast
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.wire import canonical_digest
 
 _PLAIN = (int, float, complex, bytes, Decimal, date, PurePath, type(None))
 _INCIDENTAL = ("$schema", "name", "description", "seed", "ontology")
@@ -47,9 +48,10 @@ def fingerprint(*values: object) -> str:
 
 
 def content_of(scenario: Scenario) -> str:
-    """What a scenario says, apart from what it is called and where its ontology is kept."""
+    """What a scenario says, apart from what it and its ontology are called, and where that is kept."""
     data = cast(dict[str, Any], scenario.data)
-    return fingerprint({key: data[key] for key in sorted(data) if key not in _INCIDENTAL}, scenario.ontology.digest)
+    terms = canonical_digest(scenario.ontology.describe() | {"name": ""})
+    return fingerprint({key: data[key] for key in sorted(data) if key not in _INCIDENTAL}, terms)
 
 
 def code_in(scenario: Scenario) -> list[object]:

@@ -80,7 +80,7 @@ def _plane(axes: Axes, analysis: Analysis, deal: Assessment | None, across: int,
     x, y = analysis.reservations[first], analysis.reservations[second]
     axes.fill_between([x, 1.04], y, 1.04, color=_TINT, lw=0, label="Above the\nreservation values")
     axes.plot([x, x, 1.04], [1.04, y, y], color=BLUE, lw=0.7, ls=(0, (4, 3)))
-    dots(analysis.sample(_SAMPLE), _FAINT, 3, "Sample of outcomes")
+    dots(analysis._whole.sample(_SAMPLE), _FAINT, 3, "Sample of outcomes")
     dots(analysis.frontier, SLATE, 4, "Pareto frontier")
     if not analysis.zone.empty:
         dots(analysis.zone.frontier, BLUE, 4.4, "Efficient in the\nzone of agreement")

@@ -8,7 +8,6 @@ from typing import Any
 from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.lab.analyze import Analysis, analyze_scenario
 from fipa_negotiation.lab.match import Record
-from fipa_negotiation.ontology.values import intersect, pinned
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.scenario.load import Scenario
@@ -35,8 +34,7 @@ class Yardstick:
         }
         self._room: dict[str, float] = {}
         for name, preferences in self.preferences.items():
-            own = scenario.parties[name].limits().ranges(scenario.request if name == scenario.initiator else {})
-            space = Space(self._ontology, preferences, intersect(own, pinned(scenario.request)))
+            space = Space(self._ontology, preferences, scenario.ranges(name))
             room = space.best - preferences.reservation
             self._room[name] = room if room > _NO_ROOM and not space.empty else 1.0
         self._distances: dict[tuple[object, ...], tuple[float, float]] = {}

@@ -71,8 +71,8 @@ def sweep(
 
 
 def choose_seeds(count: int, first: int) -> range:
-    campaign.check_whole(count, "seeds", 1, campaign.MAX_NEGOTIATIONS)
-    campaign.check_whole(first, "first_seed", 0, 2**53 - count)
+    count = campaign.check_whole(count, "seeds", 1, campaign.MAX_NEGOTIATIONS)
+    first = campaign.check_whole(first, "first_seed", 0, 2**53 - count)
     return range(first, first + count)
 
 

@@ -6,6 +6,7 @@ nor the other entrants bear on its result.
 
 import itertools
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -15,9 +16,9 @@ from typing import Any
 import pandas as pd
 
 from fipa_negotiation.acl.content import MAX_ROUNDS
-from fipa_negotiation.errors import InputError
+from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.lab import campaign, ranking
-from fipa_negotiation.lab.entrants import Entrant, Ground, Strategies, read_entrants, read_grounds
+from fipa_negotiation.lab.entrants import Entrant, Ground, Strategies, check_seats, read_entrants, read_grounds
 from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.scoring import Yardstick
 from fipa_negotiation.lab.tables import to_records, write_tables
@@ -64,6 +65,7 @@ def tournament(
     repeats: int = 1,
     seed: int = 0,
     self_play: bool = True,
+    profiles: Sequence[str] | None = None,
     timeout: float | None = None,
     out: str | Path | None = None,
     plots: bool = True,
@@ -77,12 +79,14 @@ def tournament(
     Give a list of them, or a mapping from names of your choice. docs/lab.md describes the rest.
     """
     venue = campaign.Venue("tournament", None if out is None else Path(out), workers, scheduler, progress)
-    campaign.check_whole(repeats, "repeats", 1, campaign.MAX_NEGOTIATIONS)
-    campaign.check_whole(seed, "seed", 1 - 2**53, 2**53 - 1)
+    repeats = campaign.check_whole(repeats, "repeats", 1, campaign.MAX_NEGOTIATIONS)
+    seed = campaign.check_whole(seed, "seed", 1 - 2**53, 2**53 - 1)
     if rounds is not None:
-        campaign.check_whole(rounds, "rounds", 1, MAX_ROUNDS)
-    entrants, grounds = read_entrants(strategies), read_grounds(scenarios, rounds)
+        rounds = campaign.check_whole(rounds, "rounds", 1, MAX_ROUNDS)
+    entrants, grounds = read_entrants(strategies), read_grounds(scenarios, rounds, profiles)
     _check_field(grounds, len(entrants), repeats, self_play)
+    for ground in grounds:
+        check_seats(entrants, ground.scenario)
     matches = list(_schedule(grounds, entrants, repeats, seed, self_play, campaign.conditions(timeout)))
     plugins = [entrant.plugin for entrant in entrants]
     programme = Programme({index: ground.scenario for index, ground in enumerate(grounds)}, plugins, timeout=timeout)
@@ -91,6 +95,12 @@ def tournament(
         rows = pd.DataFrame(_rows(programme, matches, records, repeats)).astype(
             {"rounds": "Int64", "forfeit": "string"}
         )
+        if (
+            ranking.unit_of(rows) == "repeat"
+            and rows.groupby(["strategy", "opponent", "seat"])["utility"].nunique().max() == 1
+        ):
+            text = "every repeat gave the same result, so the intervals mean nothing. For a spread, add scenarios."
+            warnings.warn(text, NegotiationWarning, stacklevel=2)
         ranked = ranking.rank(rows)
         result = TournamentResult(ranked, ranking.pair(rows, list(ranked["strategy"])), rows, resumed, venue.out)
         if venue.out:
@@ -133,7 +143,7 @@ def _schedule(
     for index, ground in enumerate(grounds):
         count = len(ground.scenario.parties)
         for seats in itertools.product(field, repeat=count) if self_play else itertools.permutations(field, count):
-            names, code = [entrants[seat].plugin.name for seat in seats], [entrants[seat].code for seat in seats]
+            names, code = [entrants[seat].lot for seat in seats], [entrants[seat].code for seat in seats]
             for repeat in range(repeats):
                 # Code is no part of the seed, so that two versions of a strategy meet the same luck.
                 drawn = sha256(ascii((seed, ground.content, names, repeat)).encode()).hexdigest()

@@ -33,6 +33,8 @@ class Plugin:
     make: Callable[[], Any]
     built_in: bool = False
     """Known to be quick, so that it may run on the event loop."""
+    check: Callable[[Ontology, Preferences, Ranges, bool], object] | None = None
+    """Raises `InputError` for a seat that a bargainer cannot take. The flag says that two parties take turns."""
 
 
 @dataclass(frozen=True, kw_only=True)

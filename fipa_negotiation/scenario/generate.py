@@ -6,6 +6,7 @@ chance is `Random.random`, and the only arithmetic is what IEEE 754 rounds exact
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from random import Random
 from typing import Any
 
@@ -33,11 +34,11 @@ def generate_scenario(
     is zero-sum for two parties. The first `ordered` terms are integers, and the rest are choices.
     A pair `(low, high)` is drawn from afresh for each term or party.
     """
-    _check("terms", terms, 1, 500, whole=True)
-    _check("parties", parties, 2, 100, whole=True)
-    _check("ordered", ordered, 0, terms, whole=True)
-    _check("opposition", opposition, 0, 1)
-    _check("seed", seed, 0, 2**53 - 1, whole=True)
+    terms = _check("terms", terms, 1, 500, whole=True)
+    parties = _check("parties", parties, 2, 100, whole=True)
+    ordered = _check("ordered", ordered, 0, terms, whole=True)
+    opposition = _check("opposition", opposition, 0, 1)
+    seed = _check("seed", seed, 0, 2**53 - 1, whole=True)
     fewest, most = _span("values", values, 2, 1000, whole=True)
     reservations, discounts = _span("reservation", reservation, 0, 1), _span("discount", discount, 0.0001, 1)
     if terms * most * parties > MAX_SCORES:
@@ -124,15 +125,16 @@ def _draw(chance: Random, span: tuple[float, float]) -> float:
 
 def _span(name: str, given: Any, low: float, high: float, *, whole: bool = False) -> tuple[float, float]:
     first, last = given if isinstance(given, tuple | list) and len(given) == 2 else (given, given)
-    _check(name, first, low, high, whole=whole)
-    _check(name, last, low, high, whole=whole)
+    first, last = (_check(name, end, low, high, whole=whole) for end in (first, last))
     if first > last:
         raise InputError("bad-value", f"{first} is above {last}", "Put the lower end first.", field=name)
     return first, last
 
 
-def _check(name: str, given: object, low: float, high: float, *, whole: bool = False) -> None:
+def _check(name: str, given: Any, low: float, high: float, *, whole: bool = False) -> Any:
+    given = given.item() if isinstance(given, Real) and hasattr(given, "item") else given  # One of NumPy's.
     number = isinstance(given, int) or (isinstance(given, float) and not whole)
-    if not number or isinstance(given, bool) or not low <= given <= high:  # type: ignore[operator]
+    if not number or isinstance(given, bool) or not low <= given <= high:
         fix = f"Use a {'whole ' * whole}number from {low} to {high}."
         raise InputError("bad-value", f"{brief(given)} does not fit", fix, field=name)
+    return given

@@ -1,5 +1,6 @@
 """Reads a scenario, and finds every mistake that can be found before anything starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fipa_negotiation.authority.issue import Grant
@@ -8,7 +9,7 @@ from fipa_negotiation.authority.spec import apply_spec
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Terms, Value
+from fipa_negotiation.ontology.values import Ranges, Terms, Value, intersect, pinned
 from fipa_negotiation.protocols.catalog import MEETINGS, METHODS
 from fipa_negotiation.protocols.member import MAX_PARTIES
 from fipa_negotiation.runtime import request as requests
@@ -52,14 +53,19 @@ class Scenario:
     place: Place
     mediator: Party | None = None
 
+    def ranges(self, party: str) -> Ranges:
+        """The offers that a party's own authority and the request allow."""
+        own = self.parties[party].limits().ranges(self.request if party == self.initiator else {})
+        return intersect(own, pinned(self.request))
+
     @property
     def agents(self) -> dict[str, Party]:
         """The parties and then the mediator, who takes part but has no stake."""
         return self.parties | ({self.mediator.spec.name: self.mediator} if self.mediator else {})
 
 
-def load_scenario(source: ScenarioSource) -> Scenario:
-    return build_scenario(*read_scenario(source))
+def load_scenario(source: ScenarioSource, profiles: Sequence[str] | None = None) -> Scenario:
+    return build_scenario(*read_scenario(source, profiles))
 
 
 def build_scenario(data: object, place: Place) -> Scenario:

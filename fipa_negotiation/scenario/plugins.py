@@ -4,7 +4,6 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
@@ -124,7 +123,7 @@ def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontolo
 
 
 def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
-    from fipa_negotiation.preferences.negmas.bridge import Bridge  # It imports NegMAS.
+    from fipa_negotiation.preferences.negmas.bridge import Bridge, playable_outcomes  # It imports NegMAS.
 
     with place.blame():
         negmas.check_playable(kind)
@@ -133,7 +132,7 @@ def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
         Bridge(make).rehearse()
     except Exception as error:
         raise place.at("params").error("bad-value", f"making {name} {describe(error)}", "Correct the params.") from None
-    return Plugin(name, partial(Bridge, make))
+    return Plugin(name, partial(Bridge, make), check=playable_outcomes)
 
 
 def _hooked(name: str, kind: Callable[[Hook], object], spec: PluginSpec, place: Place) -> Plugin:
@@ -170,14 +169,23 @@ def _maker(kind: type, params: Mapping[str, Any], place: Place) -> Callable[[], 
         inspect.signature(kind).bind(**params)
     except TypeError as error:
         raise place.at("params").error("missing-key", f"{kind.__name__} is {error}", "Add it to `params`.") from None
-    # Plain data is copied, so that no instance can change another's params.
-    return lambda: kind(**{k: deepcopy(v) if type(v) in (dict, list) and place.file else v for k, v in params.items()})
+    return lambda: kind(**_copied(dict(params)))
+
+
+def _copied(value: Any) -> Any:
+    """Lists and mappings are copied, so that no instance can change another's params. Other objects are shared."""
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if type(value) is list else value
 
 
 def _resolve(spec: PluginSpec, group: str, place: Place, *methods: str) -> tuple[str, type]:
     found: object
     if inspect.isclass(spec.use):
         name, found = spec.use.__name__, spec.use
+    elif not isinstance(spec.use, str | Path | int | float):
+        fix = "Give the class itself, and its arguments as `params`. Each conversation makes its own instance."
+        raise place.error("bad-plugin", f"a {type(spec.use).__name__} is neither a name nor a class", fix)
     elif (name := str(spec.use).strip()).lower() in BUILT_IN[group]:
         name, found = name.lower(), BUILT_IN[group][name.lower()]
     elif group == "strategies" and name.startswith(negmas.PREFIX):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -36,9 +36,10 @@ async def run_scenario_async(
     seed: int | None = None,
     out: str | Path | None = None,
     ca_file: str | Path | None = None,
+    profiles: Sequence[str] | None = None,
 ) -> RunResult:
     """Run a scenario, given as a bundled name, a file, a Genius or GeniusWeb folder, or a mapping."""
-    return await play(Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file))
+    return await play(Stage(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=profiles))
 
 
 def run_scenario(
@@ -48,9 +49,10 @@ def run_scenario(
     seed: int | None = None,
     out: str | Path | None = None,
     ca_file: str | Path | None = None,
+    profiles: Sequence[str] | None = None,
 ) -> RunResult:
     """Run a scenario and wait for it. This also works where a loop is running, as in a notebook."""
-    return run_blocking(run_scenario_async(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file))
+    return run_blocking(run_scenario_async(scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=profiles))
 
 
 async def play(stage: Stage, watcher: Watcher | None = None) -> RunResult:

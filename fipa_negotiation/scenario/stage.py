@@ -1,7 +1,9 @@
 """A scenario made ready, with its bus, principals and tokens, but with nobody started."""
 
 import importlib
+from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -33,13 +35,14 @@ class Stage:
         seed: int | None = None,
         out: str | Path | None = None,
         ca_file: str | Path | None = None,
+        profiles: Sequence[str] | None = None,
     ) -> None:
-        self._scenario, self._bus, self._out = load_scenario(scenario), read_bus(str(bus), ca_file), out
-        if seed is not None and (not isinstance(seed, int) or abs(seed) >= 2**53):
+        self._scenario, self._bus, self._out = load_scenario(scenario, profiles), read_bus(str(bus), ca_file), out
+        if seed is not None and (not isinstance(seed, int | Integral) or abs(seed) >= 2**53):
             raise InputError(
                 "bad-value", f"{brief(seed)} is not a seed", "Use a whole number below 2**53.", field="seed"
             )
-        self._seed = self._scenario.seed if seed is None else seed
+        self._seed = self._scenario.seed if seed is None else int(seed)
         self._server: Server | None = None
         self._memory = MemoryBus()
         self._configs: dict[str, AgentConfig] = {}

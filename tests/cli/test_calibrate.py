@@ -66,13 +66,15 @@ def test_an_agents_profile_is_calibrated_from_its_own_store_and_token(runs):
     jid = run.read_manifest().parties["buyer"].jid
     config = found(jid, {"ontology": "supply.yaml", "profiles": profiles}, ["buyer/supply.yaml"], limits, files)
     assert "one of: 0, 1" in cli(f"calibrate {config}", 2).stderr
-    fresh = cli_json(f"calibrate {config} --profile 1")
+    fresh = cli_json(f"calibrate {config} --agent-profile 1")
     assert (fresh["journals"], fresh["acceptance"][0]["rate"]) == (0, pytest.approx(0.5, abs=0.02))
     shutil.copy(run.store, config.with_name("journal.db"))
-    assert cli_json(f"calibrate {config} --profile 1")["refit"]["negotiations"] == 1
-    assert cli_json(f"calibrate {config} --profile 0")["left_out"] == {"another ontology, role or profile": 1}
+    assert cli_json(f"calibrate {config} --agent-profile 1")["refit"]["negotiations"] == 1
+    assert cli_json(f"calibrate {config} --agent-profile 0")["left_out"] == {"another ontology, role or profile": 1}
     stores = " ".join(map(str, runs.glob("*/journal.db")))
-    assert cli_json(f"calibrate {config} {stores} --profile 1")["refit"]["diff"].startswith("--- buyer/agent.yaml\n")
+    assert cli_json(f"calibrate {config} {stores} --agent-profile 1")["refit"]["diff"].startswith(
+        "--- buyer/agent.yaml\n"
+    )
 
 
 def test_exceptions_are_counted_by_kind_and_code():
@@ -99,7 +101,7 @@ def test_an_edited_journal_fails_its_check(runs):
     [
         ("deal.yaml", "missing-option"),
         ("deal.yaml --party byer", "unknown-party"),
-        ("deal.yaml --profile 0", "bad-value"),
+        ("deal.yaml --agent-profile 0", "bad-value"),
         ("deal.yaml --party buyer --offers 0", "bad-value"),
         ("deal.yaml --party buyer --plot curve.txt", "bad-value"),
         ("deal.yaml --party buyer --diff deal.yaml", "exists"),

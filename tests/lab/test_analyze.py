@@ -68,7 +68,7 @@ def test_scenarios_with_curves_and_authority_agree_with_trying_every_outcome(cou
             assert (solution.terms, pytest.approx(solution.utilities)) in zone if zone else solution is None
         nearest = min(math.dist(vectors[seed], point) for point in analysis.frontier)
         assert analysis.pareto_distance(vectors[seed]) == pytest.approx(nearest, abs=1e-9)
-        assert {*map(tuple, analysis.sample(50).round(8))} <= {*map(tuple, np.round(vectors, 8))}
+        assert {*map(tuple, analysis._whole.sample(50).round(8))} <= {*map(tuple, np.round(vectors, 8))}
         zones.add(bool(zone))
     assert zones == {True, False}
 

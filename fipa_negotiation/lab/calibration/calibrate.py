@@ -47,7 +47,7 @@ def calibrate(
     records: str | Path | Iterable[str | Path] = (),
     *,
     party: str | None = None,
-    profile: int | str | None = None,
+    agent_profile: int | str | None = None,
     offers: int = 10_000,
     seed: int = 0,
 ) -> Calibration:
@@ -55,9 +55,9 @@ def calibrate(
 
     `records` are runs' folders, folders of them, agents' configurations or stores. An agent's own store is the default.
     """
-    check_whole(offers, "offers", 1, MOST_OFFERS)
-    check_whole(seed, "seed", 0, 2**53 - 1)
-    subject = read_subject(source, party, profile)
+    offers = check_whole(offers, "offers", 1, MOST_OFFERS)
+    seed = check_whole(seed, "seed", 0, 2**53 - 1)
+    subject = read_subject(source, party, agent_profile)
     journals = find_journals(subject, [records] if isinstance(records, str | Path) else list(records))
     past = read_past(subject, journals)
     tallies = [Tally(kind, code, count) for (kind, code), count in past.exceptions.items()]

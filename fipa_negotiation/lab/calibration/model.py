@@ -4,8 +4,8 @@ A clue's error is in utility: how much it is on the wrong side of its mark. Erro
 square, so that a few odd rulings cannot carry a fit.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,6 +13,7 @@ from scipy.optimize import minimize
 from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.lab.calibration.evidence import Clue, Moment
 
+GROUPS = ("weights", "reservation", "pace")
 RULING = 3.0  # A ruling counts this many times as much as all of a negotiation's moves together.
 _OVERSHOOT = 0.1  # An offer must often be worth more than the threshold, since values come in steps.
 _MARGIN = 0.01  # What a reviewer turns down must be worse by this much, or making all offers equal would explain it.
@@ -82,8 +83,11 @@ def shrinkage(clues: Clues, settings: Settings, present: Settings) -> float:
     return min(float(clues.spread @ settings.weights / (clues.spread @ np.maximum(present.weights, 1e-9))), 1.0)
 
 
-def fit(clues: Clues, present: Settings) -> Settings:
-    """The search is over the logarithms of the weights and the pace, and over the reservation value."""
+def fit(clues: Clues, present: Settings, held: Collection[str] = ()) -> Settings:
+    """The search is over the logarithms of the weights and the pace, and over the reservation value.
+
+    Those of `GROUPS` that are `held` stay as they are.
+    """
     total, count = present.weights.sum(), len(present.weights)
     paces = np.log(_PACES[present.param]) if present.param else np.zeros(2)
     logs = np.log(np.maximum(present.weights / total, _LEAST_WEIGHT))
@@ -91,7 +95,8 @@ def fit(clues: Clues, present: Settings) -> Settings:
 
     def settings_at(point: Floats) -> Settings:
         shares = np.exp(point[:count])
-        return Settings(total * shares / shares.sum(), float(point[-2]), present.param, float(np.exp(point[-1])))
+        found = Settings(total * shares / shares.sum(), float(point[-2]), present.param, float(np.exp(point[-1])))
+        return replace(found, **{group: getattr(present, group) for group in held})
 
     def cost(point: Floats) -> float:
         settings = settings_at(point)

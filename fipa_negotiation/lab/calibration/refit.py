@@ -7,7 +7,7 @@ import numpy as np
 
 from fipa_negotiation.lab.calibration.diff import Changes, NoDiffError, diff_of
 from fipa_negotiation.lab.calibration.evidence import Clue
-from fipa_negotiation.lab.calibration.model import Clues, Settings, fit, shrinkage
+from fipa_negotiation.lab.calibration.model import GROUPS, Clues, Settings, fit, shrinkage
 from fipa_negotiation.lab.calibration.subject import Subject
 from fipa_negotiation.lab.intervals import mean_interval
 
@@ -51,7 +51,8 @@ def refit(subject: Subject, negotiations: Sequence[Sequence[Clue]]) -> Refit:
     if count < FEWEST:
         alike = f" ({len(negotiations)} in all, but alike ones count once)" * (len(negotiations) > count)
         return Refit(count, current, f"a refit needs {FEWEST} distinct negotiations, and there are {count}{alike}")
-    fitted, score = _named(subject, fit(Clues(distinct), present)), _hold_out(distinct, present)
+    held, score = _fewest_changes(distinct, present)
+    fitted = _named(subject, fit(Clues(distinct), present, held))
     proposed = _worth_changing(current, fitted)
     if objection := _objection(score, proposed):
         return Refit(count, current, objection, fitted, score)
@@ -63,12 +64,22 @@ def refit(subject: Subject, negotiations: Sequence[Sequence[Clue]]) -> Refit:
     return Refit(count, current, reason, fitted, score, proposed, diff)
 
 
-def _hold_out(negotiations: Sequence[Sequence[Clue]], present: Settings) -> HeldOut:
+def _fewest_changes(negotiations: Sequence[Sequence[Clue]], present: Settings) -> tuple[list[str], HeldOut]:
+    """The groups of settings that can stay as they are, so that none changes only in the wake of another."""
+    held: list[str] = []
+    score = free = _hold_out(negotiations, present, held)
+    for group in GROUPS if free.current - free.refitted >= _LEAST_GAIN else ():
+        if (trial := _hold_out(negotiations, present, [*held, group])).refitted - free.refitted < _LEAST_GAIN:
+            held, score = [*held, group], trial
+    return held, score
+
+
+def _hold_out(negotiations: Sequence[Sequence[Clue]], present: Settings, held: Sequence[str]) -> HeldOut:
     """Each negotiation is scored once, by a fit on the other folds."""
     before, after = list[float](), list[float]()
     for fold in range(_FOLDS):
         seen = Clues([clues for index, clues in enumerate(negotiations) if index % _FOLDS != fold])
-        unseen, settings = Clues(negotiations[fold::_FOLDS]), fit(seen, present)
+        unseen, settings = Clues(negotiations[fold::_FOLDS]), fit(seen, present, held)
         before.extend(unseen.errors(present))
         after.extend(unseen.errors(settings) / shrinkage(seen, settings, present))
     low, high = mean_interval(np.subtract(before, after))

@@ -64,7 +64,7 @@ def read_subject(source: ScenarioSource, party: str | None, profile: int | str |
     if isinstance(data, dict) and "jid" in data and "parties" not in data:
         return _of_agent(AgentFile(AgentSpec.parse(data, place), place), party, profile)
     if profile is not None:
-        raise Place().at("profile").error("bad-value", "a scenario has parties, not profiles", "Name the party.")
+        raise Place().at("agent_profile").error("bad-value", "a scenario has parties, not profiles", "Name the party.")
     return _of_party(build_scenario(data, place), party)
 
 
@@ -90,8 +90,8 @@ def _of_agent(file: AgentFile, party: str | None, profile: int | str | None) -> 
     able = {label: index for index, (label, market, _) in enumerate(written) if market.preferences}
     if profile is not None and str(profile) not in able:
         cause = f"there is no profile {brief(profile)} with preferences"
-        raise Place().at("profile").error("bad-value", cause, suggest(str(profile), able))
-    index = _one_of(able, "profile", file.place) if profile is None else able[str(profile)]
+        raise Place().at("agent_profile").error("bad-value", cause, suggest(str(profile), able))
+    index = _one_of(able, "agent-profile", file.place) if profile is None else able[str(profile)]
     _, market, place = written[index]
     ontology, mandate = groups[index][0].ontology, file.mandate()
     # A token's limits are in the ontology that is signed, which a mapping may replace.
@@ -107,7 +107,7 @@ def _one_of(able: Mapping[str, Any], what: str, place: Place) -> Any:
         raise _no_preferences(place)
     if len(able) > 1:
         fix = f"Add --{what}, one of: {', '.join(able)}."
-        raise InputError("missing-option", f"more than one {what} has preferences", fix)
+        raise InputError("missing-option", f"more than one {what.removeprefix('agent-')} has preferences", fix)
     return next(iter(able.values()))
 
 

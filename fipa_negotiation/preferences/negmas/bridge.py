@@ -4,13 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from fipa_negotiation.errors import InputError
+from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.values import Ranges
 from fipa_negotiation.preferences.negmas.chance import Chance
 from fipa_negotiation.preferences.negmas.outcomes import Outcomes
 from fipa_negotiation.preferences.negmas.session import Session
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
+from fipa_negotiation.preferences.utility import Preferences
 
 MOST_OUTCOMES = 1_000_000
+
+
+def playable_outcomes(ontology: Ontology, preferences: Preferences, ranges: Ranges, bilateral: bool) -> Outcomes:
+    if not bilateral:
+        cause = "a NegMAS negotiator can only make alternating offers between two parties"
+        raise InputError("bad-plugin", cause, "Give this party another strategy.")
+    if (outcomes := Outcomes(ontology, preferences, ranges)).count > MOST_OUTCOMES:
+        cause = f"a NegMAS negotiator would list {outcomes.count:,} outcomes"
+        raise InputError("too-large", cause, f"Use a domain with at most {MOST_OUTCOMES:,}.")
+    return outcomes
 
 
 class Bridge:
@@ -25,9 +38,6 @@ class Bridge:
             self._make()
 
     def decide(self, turn: Turn) -> Offer | Accept | Withdraw:
-        if turn.voting or len(turn.parties) != 2:
-            cause = "a NegMAS negotiator can only make alternating offers between two parties"
-            raise InputError("bad-plugin", cause, "Give this party another strategy.")
         if turn.space.empty:
             return Withdraw(rationale="no offer lies within its bounds")
         self._chance = self._chance or Chance(turn.rng.getrandbits(64))
@@ -41,12 +51,10 @@ class Bridge:
 
     def _seated(self, turn: Turn) -> tuple[Outcomes, Session]:
         """A new negotiator takes over when its authority changes, or when a deal that it accepted falls through."""
-        rounds = _rounds(turn)
-        if self._seat is None or self._seat[0] is not turn.space or self._seat[2].over:
-            outcomes = Outcomes(turn.ontology, turn.preferences, turn.space._ranges)
-            if outcomes.count > MOST_OUTCOMES:
-                cause = f"a NegMAS negotiator would list {outcomes.count:,} outcomes"
-                raise InputError("too-large", cause, f"Use a domain with at most {MOST_OUTCOMES:,}.")
+        rounds = turn.rounds
+        if self._seat is None or self._seat[0] is not turn.space or self._seat[2].over or turn.voting:
+            bilateral = len(turn.parties) == 2 and not turn.voting
+            outcomes = playable_outcomes(turn.ontology, turn.preferences, turn.space._ranges, bilateral)
             session = Session(
                 self._make(), outcomes.utility_function(), opens=turn.parties[0] == turn.me, rounds=rounds
             )
@@ -54,10 +62,3 @@ class Bridge:
         if rounds:
             self._seat[2].move_deadline(rounds)
         return self._seat[1:]
-
-
-def _rounds(turn: Turn) -> int | None:
-    if hasattr(turn, "rounds"):
-        return turn.rounds  # type: ignore[no-any-return]
-    # A turn's time gives the deadline away, except in the first round.
-    return max(round(turn.round / turn.time) + 1, turn.round + 1) if turn.time else 100

@@ -36,6 +36,12 @@ def named(kinds: Mapping[Path, Kind], names: Sequence[str], folder: Origin) -> l
     return chosen
 
 
+def note_left_out(ordinary: Sequence[Path], chosen: Sequence[Path], folder: Origin) -> None:
+    for path in ordinary:
+        if path not in chosen:
+            folder.note(f"{chosen[0].stem} and {chosen[1].stem} play, and without --profiles these do not", path.stem)
+
+
 def candidates(kinds: Mapping[Path, Kind], folder: Origin) -> list[Path]:
     """The ordinary profiles by file name. Others follow only to make up two, and may then be refused."""
     order = [path for kind in Kind for path in kinds if kinds[path] is kind]

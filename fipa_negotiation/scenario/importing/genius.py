@@ -55,6 +55,8 @@ def read_genius(
         folder.note(f"it holds {len(domains)} domains, and {domain.origin.path.name} fits the profiles best")
     else:
         domain, chosen = (domains or chosen)[0], chosen[: 2 if names is None else None]
+    if names is None:
+        choosing.note_left_out(picked, [file.origin.path for file in chosen], folder)
     if not domains:
         folder.note(f"it holds no domain, so the issues are those of {domain.origin.path.name}")
     issues = read_domain(domain.root, domain.origin)

@@ -15,8 +15,12 @@ from fipa_negotiation.scenario.importing.weights import check_weights, read_weig
 _NON_LINEAR_TAGS = ("ufun", "hyperRectangle", "constraint")
 
 
+def _stated_type(root: Element) -> str:
+    return "".join(filter(str.isalpha, root.get("type") or "")).lower()
+
+
 def profile_kind(root: Element) -> Kind:
-    stated = (root.get("type") or "").strip().lower()
+    stated = _stated_type(root)
     if stated in ("nonlinear", "constraint") or any(any(root.outline(tag)) for tag in _NON_LINEAR_TAGS):
         return Kind.NON_LINEAR
     return Kind.UNCERTAIN if stated == "uncertain" else Kind.ORDINARY
@@ -30,6 +34,8 @@ def check_linear(root: Element, origin: Origin) -> None:
 def read_profile(root: Element, issues: Mapping[int, Issue], origin: Origin) -> dict[str, Any]:
     if profile_kind(root) is Kind.UNCERTAIN:
         origin.note("this uncertain profile is read whole, so its party knows its true utilities")
+    elif _stated_type(root) not in ("", "any", "real", "linear", "additive"):
+        origin.note(f"its type, {brief(root.get('type'))}, is not known, and it is read as a weighted sum")
     elements, weights = issue_elements(root, origin), _weights(root, issues, origin)
     terms: dict[str, Any] = {}
     for index, issue in issues.items():

@@ -1,5 +1,6 @@
 """How a Genius profile scores one issue, from 0 to 1."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,10 @@ _LEAST_TOP = 1e-5  # Below it, Genius scores the whole issue 0.
 
 
 def read_scoring(issue: Issue, element: Element, origin: Origin) -> dict[str, Any]:
-    if ((kind := issue_type(element, origin)) == "discrete") != (issue.grid is None):
+    kind = issue_type(element, origin)
+    if kind == "discrete" and issue.grid and (shape := _listed(issue.name, issue.grid, element, origin)):
+        return {"points": issue.grid.points(*shape)}
+    if (kind == "discrete") != (issue.grid is None):
         cause = f"{brief(issue.name)} is {kind} here, but not in the domain"
         raise origin.error("profile-mismatch", cause, MISMATCH_FIX, element.line)
     if issue.grid:
@@ -38,6 +42,19 @@ def _scores(issue: Issue, element: Element, origin: Origin) -> dict[str, float]:
             origin.note("a value with no evaluation scores 0", f"{brief(name)} of {issue.name}")
         scores[name] = evaluation / top if evaluation and top >= _LEAST_TOP else 0.0
     return scores
+
+
+def _listed(name: str, grid: Grid, element: Element, origin: Origin) -> Shape | None:
+    """An integer issue with one item for each of its values, as NegMAS writes it."""
+    evaluations = {value.strip(): score for value, score in _evaluations(name, element, origin).items()}
+    numbers = range(int(grid.low), int(grid.high) + 1)
+    if grid.term()["type"] != "integer" or grid.step != 1 or len(numbers) != len(evaluations):
+        return None
+    if any(str(number) not in evaluations for number in numbers):
+        return None
+    origin.note("an integer issue that is listed value by value is scored as a discrete one", brief(name))
+    top = max(evaluations.values())
+    return lambda x: evaluations.get(str(round(x)), 0) / top if top >= _LEAST_TOP else 0.0, [*numbers]
 
 
 def _evaluations(name: str, element: Element, origin: Origin) -> dict[str, float]:
@@ -72,7 +89,11 @@ def _spellings(issue: Issue, element: Element, origin: Origin) -> dict[str, str]
 
     pair(lambda value, other: tidy(value).casefold() == tidy(other).casefold())
     if 2 * len(lacking) < len(ours):  # Where most values agree, this is the same issue, and its indexes can be trusted.
-        pair(lambda value, other: ours[value] is not None and ours[value] == theirs[other])
+        pair(
+            lambda value, other: (
+                ours[value] is not None and ours[value] == theirs[other] and _digits(value) == _digits(other)
+            )
+        )
     if lacking and extra:
         cause = f"{brief(issue.name)} has {listing(list(map(brief, extra)))} here"
         cause += f", but {listing(list(map(brief, lacking)))} in the domain"
@@ -80,6 +101,11 @@ def _spellings(issue: Issue, element: Element, origin: Origin) -> dict[str, str]
     for value in extra:
         origin.note("a value that the domain lacks is never offered", f"{brief(value)} of {issue.name}")
     return spellings
+
+
+def _digits(value: str) -> list[str]:
+    """Two spellings of one value hold the same numbers."""
+    return re.findall(r"\d+", value)
 
 
 def _shape(name: str, grid: Grid, element: Element, origin: Origin) -> Shape:

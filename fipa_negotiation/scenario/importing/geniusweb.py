@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -38,11 +39,14 @@ def read_geniusweb(
     """The terms, and the preferences in each chosen file."""
     kinds = {}
     for path in paths:
-        if kind := _profile_type(path):
+        if is_geniusweb(path):
+            kind = _profile_type(path)
             kinds[path] = choosing.Kind.ORDINARY if kind == _LINEAR else choosing.Kind.NON_LINEAR
-        elif not isinstance(data := _parse(Origin(path)), dict) or not data.keys() & {"issuesValues", "pareto_front"}:
+        elif not _is_companion(path):
             folder.note("a file that is neither a domain nor a profile is skipped", path.name)
-    picked = choosing.candidates(kinds, folder)[:2] if names is None else choosing.named(kinds, names, folder)
+    picked = choosing.candidates(kinds, folder) if names is None else choosing.named(kinds, names, folder)
+    if names is None:
+        choosing.note_left_out(picked, picked := picked[:2], folder)
     first, *others = profiles = [_open(path) for path in picked]
     for other in others:
         if not other.domain.same_as(first.domain):
@@ -52,6 +56,13 @@ def read_geniusweb(
     for profile in profiles:
         profile.origin.warn()
     return first.domain.terms(), preferences
+
+
+def _is_companion(path: Path) -> bool:
+    """A domain file or the organisers' `specials.json`."""
+    with suppress(InputError):
+        return isinstance(data := _parse(Origin(path)), dict) and bool(data.keys() & {"issuesValues", "pareto_front"})
+    return False
 
 
 def _profile_type(path: Path) -> str | None:

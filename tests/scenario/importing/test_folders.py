@@ -15,7 +15,7 @@ def test_the_first_two_ordinary_profiles_play_whatever_the_files_are_called():
     files = {"domain": PROFILE, "a": UNCERTAIN, "b": NON_LINEAR, "c": DOMAIN, "e": PROFILE, "f": "<utility_space"}
     scenario, warned = load(genius(**files, pareto="0.1,0.9\n", **{"._a": PROFILE}))
     assert list(scenario.parties) == ["domain", "e"]
-    assert [line.rpartition(": ")[2] for line in warned.splitlines()] == ["pareto.xml.", "a.xml.", "b.xml."]
+    assert [line.rpartition(": ")[2] for line in warned.splitlines()] == ["pareto.xml.", "a.xml.", "b.xml.", "f."]
 
 
 def test_a_broken_profile_is_not_passed_over_for_the_next():
