@@ -6,7 +6,9 @@ from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn, Withdraw
 from fipa_negotiation.preferences.utility import rounded
 
-_TRIES, _MEMORY, _SLACK = 4, 20, 0.02
+_TRIES = 2  # More find no more deals.
+_MEMORY = 20  # For so many rounds, an offer that is made again is a repeat.
+_SLACK = 0.02
 _SEARCHES, _LATE = 100, 0.98
 
 
@@ -48,12 +50,12 @@ class _Conceding(ABC):
             return None
         self._search_at = min(turn.time + 1 / _SEARCHES, _LATE)
         space, utility, history, rng = turn.space, turn.preferences.utility, turn.history, turn.rng
-        most = max(utility(nearest), threshold + _SLACK)
         for _ in range(_TRIES):
             # Another party's earlier offer is a better start than chance, but only chance brings in new values.
             step = history[int(rng.random() * len(history))]
             mix = space.offer(threshold, step.terms if step.terms and step.sender != turn.me else space.vary(near, rng))
-            if self._stale_until.get(tuple(mix.values()), -1) < turn.round and utility(mix) <= most:
+            new = self._stale_until.get(tuple(mix.values()), -1) < turn.round
+            if new and ((worth := utility(mix)) <= threshold + _SLACK or worth <= utility(nearest)):
                 return mix
         return None
 

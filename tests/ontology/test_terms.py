@@ -80,6 +80,19 @@ def test_every_grid_point_survives_the_wire(name, data):
     assert spell(term.value_at(index)) == spell(term.parse(term.value_at(index)))
 
 
+@pytest.mark.parametrize("name", ["price", "fee", "count", "rate"])
+@pytest.mark.parametrize("text", ["0", "-0", "15", "16", "15.000000", "0.25", "0.2500000001", "1e1", "3e6", "NaN"])
+def test_a_number_is_read_as_its_text_is(name, text):
+    def read(raw):
+        try:
+            return repr(ONTOLOGY.terms[name].parse(raw))
+        except InputError:
+            return None
+
+    assert read(Decimal(text)) == read(text)
+    assert not text.isdigit() or read(int(text)) == read(text)
+
+
 def test_money_is_exact_whatever_the_callers_decimal_context():
     with decimal.localcontext(prec=3):
         assert str(ONTOLOGY.value(ONTOLOGY.parse({"price": "1234567.89", "count": 95}))) == "117283949.55"

@@ -1,3 +1,6 @@
+import math
+import pickle
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -73,6 +76,29 @@ def test_an_offer_is_within_bounds_and_worth_its_target_whenever_any_is(terms, m
     assert (space.worst, space.best) == pytest.approx((min(utilities), max(utilities)))
     assert offer["a"] <= most and offer["b"] in listed
     assert preferences.utility(offer) >= min(target, max(utilities)) - 1e-11
+
+
+@given(TERMS, st.sets(st.integers(0, 10), min_size=1), st.none() | st.sampled_from(OUTCOMES), st.booleans())
+@settings(max_examples=60)
+def test_what_a_space_was_asked_before_makes_no_difference(terms, listed, near, all_listed):
+    ranges = {"b": Range(values=tuple(listed))} | ({"a": Range(values=(0, 3, 4, 9))} if all_listed else {})
+    used = Space(SMALL, prefer(terms), ranges)
+    preferences = prefer(terms)
+    for target in (*(n / 50 for n in range(55, -2, -1)), 0.7, 0.7, math.inf):
+        assert used.offer(target, near) == Space(SMALL, preferences, ranges).offer(target, near)
+
+
+def test_preferences_that_have_been_used_can_be_pickled_and_changed():
+    preferences, offer = prefer({"a": {"best": 10, "worst": 0}, "b": {"best": 0, "worst": 10}}), {"a": 8, "b": 8}
+    assert preferences.utility(Space(SMALL, preferences, {}).offer(0.5)) == preferences.utility(offer) == 0.5
+    assert pickle.loads(pickle.dumps(preferences)).utility(offer) == 0.5
+    changed = replace(preferences, weights={"a": 1.0, "b": 0.0})
+    assert changed.utility(offer) == 0.8 and Space(SMALL, changed, {}).offer(0.8)["a"] == 8
+
+
+def test_reasons_come_in_the_order_of_the_offer_and_not_of_the_preferences():
+    preferences = prefer({"b": {"weight": 9, "best": 10, "worst": 0}, "a": {"weight": 1, "best": 10, "worst": 0}})
+    assert [reason.term for reason in preferences.objections({"a": 0, "b": 0, "c": "x"})] == ["a", "b"]
 
 
 def test_a_strategy_tries_another_mix_rather_than_repeat_itself(net):
