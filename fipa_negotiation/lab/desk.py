@@ -4,6 +4,7 @@ The budget is whole at the start of each play. Downstream participants are never
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
@@ -65,7 +66,8 @@ class LabDesk:
 
     def close(self) -> None:
         if self._compliance:
-            self._watch.wait(close_all(self._compliance.rules), calls=len(self._compliance.rules))
+            with suppress(PluginError):
+                self._watch.wait(close_all(self._compliance.rules), calls=len(self._compliance.rules))
 
     def _beyond(self, deals: Sequence[Deal]) -> Objection | None:
         for deal in deals:
