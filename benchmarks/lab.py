@@ -36,7 +36,7 @@ SHAPES = {"Laptop": (3, 3), "ItexvsCypress": (4, 4), "EnglandZimbabwe": (4, 5), 
 SIZES = {"small": "Laptop", "middle": "FitnessA", "large": "Energy"}
 GROUNDS = "Laptop", "ItexvsCypress", "EnglandZimbabwe", "FitnessA"
 EXPONENTS = {"boulware": 5.0, "linear": 1.0, "conceder": 0.5}  # Each is 1 / beta.
-ROUNDS, FEWER_ROUNDS = 1000, 100
+ROUNDS, FEWER_ROUNDS, REPEATS = 1000, 100, 10
 # Its defaults, less the callbacks and the time limits on calls, which only slow it down.
 MECHANISM = {"extra_callbacks": False, "sync_calls": True}
 
@@ -219,7 +219,7 @@ def measure(data: Path, quick: bool) -> Figures:
         for rounds in (ROUNDS, FEWER_ROUNDS)
         for size, name in SIZES.items()
     ]
-    tournament = measure_tournament([sources[name] for name in GROUNDS], 5 if quick else 10, slow_trials)
+    tournament = measure_tournament([sources[name] for name in GROUNDS], REPEATS, slow_trials)
     frontier = measure_frontier(sources["Energy"], slow_trials)
     return {
         "offers_ratio": min(row["bare"]["ratio"] for row in offers if row["rounds"] == ROUNDS),
@@ -255,7 +255,7 @@ def show(figures: Figures) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help="fewer trials, and a shorter tournament")
+    parser.add_argument("--quick", action="store_true", help="a third as many trials")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the public Genius domains")
     options = parser.parse_args()
     if find_spec("negmas") is None:

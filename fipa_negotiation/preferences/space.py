@@ -1,8 +1,8 @@
 """The offers that a party may make, searched term by term and never enumerated."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
+from operator import getitem, itemgetter
 from random import Random
 from types import MappingProxyType
 
@@ -31,7 +31,7 @@ class Space:
         names = list(ontology.terms)
         self._values_of = itemgetter(*names, names[0])  # With one name alone, it would give no tuple.
         self._nowhere: _Near = (None,) * len(names)
-        self._ascents = [axis.ascents for axis in self._axes]
+        self._ascents: list[Mapping[Value | None, Ascent]] = [axis.ascents for axis in self._axes]
         self._found: dict[_Near, tuple[float, float, Terms]] = {}
         """The last offer near each of some terms, with the least and the most utility that lead to it."""
 
@@ -66,8 +66,7 @@ class Space:
     def _search(self, utility: float, near: _Near) -> tuple[Terms, float]:
         """The offer, and how much less could be asked without a change in it."""
         terms, steps, short = {}, [], utility
-        for ascents, value in zip(self._ascents, near, strict=False):
-            ascent = ascents[value]
+        for ascent in map(getitem, self._ascents, near):
             terms[ascent.name] = ascent.value
             steps += ascent.steps
             short -= ascent.gain

@@ -14,8 +14,8 @@ from fipa_negotiation.preferences.strategies.prospects import Prospect, Prospect
 from fipa_negotiation.preferences.strategy import Turn
 
 _CLOSING, _CLOSING_SHARE = 4.0, 0.012  # The close takes this many offers for each other party, and this share of all.
-_SHAPE=1.0
-_OFF=0.5
+_SHAPE = 1.0
+_OFF = 0.5
 _CONTENT = 0.02  # By the deadline, an offer this near its best is not worth waiting over.
 _LEAD = 2  # How many more different offers it makes than the others have.
 _DEPTH = 0.9  # How far a gesture may go toward the best that they have offered.
@@ -24,7 +24,7 @@ _TRIES = 8
 _REGRET = 0.5  # It counts no deal as this much advantage below walking away, so it seldom gambles a sure one.
 _VOTING = 4  # The exponent of time in its threshold for a mediator's text.
 _HASTE = 2.0
-_WAIT=0.2
+_WAIT = 0.2
 _STEPS, _FEWEST_STEPS = 60, 8
 
 
