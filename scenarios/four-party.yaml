@@ -4,10 +4,10 @@ description: Cost, quality, schedule and risk plan a plant upgrade. Without the 
 protocol: stacked-offers
 mediator: {stalled_rounds: 3}
 ontology: ../ontologies/plant-upgrade.yaml
-deadline: {rounds: 30, seconds: 120}
+deadline: {rounds: 24, seconds: 120}
 parties:
   - name: cost
-    strategy: boulware
+    strategy: linear
     preferences:
       reservation: 0.55
       terms:
@@ -15,9 +15,9 @@ parties:
         contractor: {weight: 0.3, scores: {low-bidder: 1, incumbent: 0.8, in-house: 0.4, specialist: 0}}
         cutover: {weight: 0.2, scores: {weekend: 1, phased: 0.8, parallel: 0}}
   - name: quality
-    strategy: boulware
+    strategy: linear
     preferences:
-      reservation: 0.6
+      reservation: 0.55
       terms:
         budget: {weight: 0.25, best: 1400000, worst: 800000}
         contractor: {weight: 0.35, scores: {specialist: 1, incumbent: 0.8, in-house: 0.3, low-bidder: 0}}
@@ -25,7 +25,7 @@ parties:
   - name: schedule
     strategy: boulware
     preferences:
-      reservation: 0.6
+      reservation: 0.55
       terms:
         weeks: {weight: 0.45, best: 16, worst: 40}
         testing: {weight: 0.3, scores: {sampled: 1, factory: 0.8, factory-and-site: 0}}

@@ -49,14 +49,10 @@ class _Arguing:
             self._hear(entry.step, None if entry.vote else entry.answered, turn.me)
         if not self._disputes or (wanted := _whole(turn, choice)) is None:
             return choice
-        given, payable, notes = self._concede(turn, wanted)
+        given, payable = self._concede(turn, wanted)
         if not given:
             return choice
-        terms = _pay(turn, wanted, given, payable)
-        if taken := [
-            f"{name} {spell(terms[name])}" for name in terms if name in payable and terms[name] != wanted[name]
-        ]:
-            notes.append(f"in return {', '.join(taken)}")
+        notes = self._explain(wanted, terms := _pay(turn, wanted, given, payable))
         utility = turn.preferences.utility
         if turn.offer and turn.acceptable and utility(terms) <= utility(turn.offer) < utility(wanted):
             return Accept(threshold=utility(terms), rationale="; ".join([*notes, "the offer is as good as that"]))
@@ -72,41 +68,52 @@ class _Arguing:
                 dispute.open = None
 
     def _note(self, reason: Reason, refused: Any, asked: Any) -> None:
-        name = reason.term
-        direction: Direction = "different" if (name, "different") in self._rules else reason.direction
-        asked = None if asked == refused else asked
-        if asked is not None and (name, "different") not in self._rules and not isinstance(asked, str | bool):
+        """An objection that the objector's own counter does not bear out needs no answer."""
+        name, direction = reason.term, reason.direction
+        if (name, "different") in self._rules:
+            direction = "different"
+        elif asked is not None:
             toward: Direction = "lower" if asked < refused else "higher"
-            direction = toward if direction == "different" else direction
-            asked = asked if toward == direction else None
-        if rule := self._rules.get((name, direction)):
+            if direction not in (toward, "different"):
+                return
+            direction = toward
+        if asked != refused and (rule := self._rules.get((name, direction))):
             dispute = self._disputes.setdefault(name, Dispute(rule))
             if dispute.rule is rule:
                 dispute.hear(refused, asked)
 
-    def _concede(self, turn: Turn, wanted: Terms) -> tuple[dict[str, Value], set[str], list[str]]:
-        """What the rules give, the terms that may pay for it, and a note on each rule that fired."""
+    def _concede(self, turn: Turn, wanted: Terms) -> tuple[dict[str, Value], set[str]]:
+        """What the rules give, and the terms that may pay for it."""
         utility, best = turn.preferences.utility, turn.space.offer(turn.space.best, wanted)
         last, ranges = self._last or wanted, turn.space._ranges
         given: dict[str, Value] = {}
         payable: set[str] = set()
-        notes = {}
         disputes = sorted(self._disputes.values(), key=lambda dispute: dispute.rule.number)
         # What was conceded before is secured first, so that a new concession never crowds it out.
         for dispute in [*(replace(one, open=None) for one in disputes), *disputes]:
-            rule, name = dispute.rule, dispute.rule.term.name
-            paying = (payable | rule.in_return) - self._disputes.keys()
+            name, paying = dispute.rule.term.name, (payable | dispute.rule.in_return) - self._disputes.keys()
             most = {**wanted, **{other: best[other] for other in paying}, **given}
 
             def worth(value: Value, most: Terms = most, name: str = name) -> float:
                 return utility({**most, name: value})
 
-            answers = dispute.answers(last[name], wanted[name], ranges.get(name, Range()), worth)
-            value = next((one for one in answers if worth(one) >= turn.preferences.reservation), None)
-            if value is not None:
-                given[name], payable = value, paying
-                notes[name] = f"{rule} {'keeps' if value == last[name] else 'gives'} {spell(value)}"
-        return given, payable, list(notes.values())
+            answers = list(dispute.answers(last[name], wanted[name], ranges.get(name, Range()), worth))
+            if affordable := [value for value in answers if worth(value) >= turn.preferences.reservation]:
+                given[name], payable = affordable[0], paying
+            elif answers and dispute.open is None and last in turn.space:
+                # The strategy has spent the room elsewhere. The last offer shows that these values can be afforded.
+                return {name: last[name] for name in self._disputes}, wanted.keys() - self._disputes.keys()
+        return given, payable
+
+    def _explain(self, wanted: Terms, terms: Terms) -> list[str]:
+        changed = [name for name in terms if terms[name] != wanted[name]]
+        notes = [
+            f"{dispute.rule} {'keeps' if self._last and self._last[name] == terms[name] else 'gives'} {spell(terms[name])}"
+            for name, dispute in self._disputes.items()
+            if name in changed
+        ]
+        taken = [f"{name} {spell(terms[name])}" for name in changed if name not in self._disputes]
+        return [*notes, f"in return {', '.join(taken)}"] if taken else notes
 
 
 class _AsyncArguing(_Arguing):

@@ -15,8 +15,9 @@ from fipa_negotiation.preferences.scale import Scale
 
 _SHARPNESS = 8.0
 _HOPEFUL, _WARY = -2.0, 0.5  # Standard deviations that are added to each loss, at the start and at the deadline.
+_ORDERED_CAUTION = 0.7
 _OPTIONS = 12
-_VARIED = 0.6  # The chance that a text to learn from draws an ordered term afresh.
+_WANDER = 0.2  # The share of its range by which a text to learn from typically moves an ordered term.
 _REACHES = 0.5, 0.15, 0.04, 0.008
 _CLOSING, _CLOSING_STARTS = 0.85, 6
 Table = list[tuple[float, ...]]
@@ -24,21 +25,21 @@ Table = list[tuple[float, ...]]
 
 
 def probe(scales: Sequence[Scale], estimates: Sequence[Estimate], number: int, rng: Random) -> Points:
-    """A text that is put to learn from: each choice in turn, and the middle of the widest doubt about a favourite."""
+    """A text that is put to learn from: each choice in turn, and a value within the widest doubt about a favourite."""
     text = []
     for index, scale in enumerate(scales):
         if not scale.ordered:
             text.append(scale.points[number % len(scale.points)])
             continue
         low, high = max((estimate.tastes[index].between for estimate in estimates), key=lambda b: (b[1] - b[0], b))
-        text.append(scale.allowed_near((low + high) / 2) if high > low else rng.choice(scale.points))
+        text.append(scale.allowed_near(rng.triangular(low, high)) if high > low else rng.choice(scale.points))
     return tuple(text)
 
 
 def revisit(scales: Sequence[Scale], text: Points, put: Mapping[tuple[int, int], int], rng: Random) -> Points:
     """A text to learn from: each choice at the value that was put longest ago. `put` has the round of each."""
     return tuple(
-        (rng.choice(scale.points) if rng.random() < _VARIED else point)
+        scale.allowed_near(point + rng.gauss(0, _WANDER * scale.span))
         if scale.ordered
         else min(_options(scale, index, point, (), rng), key=lambda one: (put.get((index, one), -1), rng.random()))
         for index, (scale, point) in enumerate(zip(scales, text, strict=True))
@@ -56,7 +57,9 @@ def draft(
     """While there is time, what is unknown gets the benefit of the doubt. A `dead` text is the last resort."""
     caution = _HOPEFUL + (_WARY - _HOPEFUL) * time**6
     options = [_options(scale, index, start[index], estimates, rng) for index, scale in enumerate(scales)]
-    tables = [_table(index, points, estimates, caution) for index, points in enumerate(options)]
+    # Much hope about an ordered term would only send the text to one end of it, where there is nothing to learn.
+    cautions = [_ORDERED_CAUTION * max(caution, -_WARY) if scale.ordered else caution for scale in scales]
+    tables = [_table(index, points, estimates, cautions[index]) for index, points in enumerate(options)]
     base = [exp(-_SHARPNESS * estimate.room.mean) for estimate in estimates]
     found = [_descend(tables, base, [0] * len(tables))]
     for _ in range(_CLOSING_STARTS if time > _CLOSING else 0):

@@ -1,7 +1,7 @@
 """What one party's public moves say about its preferences.
 
 The model: each term's value costs the party a loss against its best offer, and it accepts whatever
-loses no more in all than it has conceded by then. Every move is thus an inequality that is linear in
+loses no more in all than it has conceded by then. Every move is thus an inequality in
 the unknowns. Each unknown has a normal belief, which an inequality moves by assumed-density
 filtering. A strategy need not fit the model, so no move is trusted fully.
 """
@@ -21,19 +21,19 @@ _SURE, _LIKELY = 0.02, 0.1  # The odds that a move says nothing: for what it sho
 _SLACK = 0.06  # How much more than it must a party's own offer may ask for.
 _EXPECTED = 1.7  # An inequality that holds by so many standard deviations teaches too little to be worth the work.
 _TOO_MUCH, _BEARABLE = 1, -1
-_FRESH = 0.6  # Successive moves say much the same, so only this share of the certainty that one brings is kept.
+_FRESH = 0.8  # Successive moves say much the same, so only this share of the certainty that one brings is kept.
 
 
 class Estimate:
     def __init__(self, scales: Sequence[Scale]) -> None:
         self.tastes = [Taste(scale, 1 / len(scales)) for scale in scales]
-        self.room = Belief(0.6, 0.12**2)
+        self.room = Belief(0.55, 0.18**2)
         """All that it will have conceded by the deadline."""
-        self._steady, self._early = Belief(0.1, 0.22**2), Belief(0.0, 0.15**2)
+        self._steady, self._early = Belief(0.35, 0.45**2), Belief(0.0, 0.2**2)
         self._time, self._pace = 0.0, (0.0, 0.0, 0.0)
 
     def at(self, time: float) -> None:
-        """By `time` it has conceded `room * time**5`, and more as far as it concedes steadily or early."""
+        """By `time` it has conceded the share `time**5` of its room, and more as far as it concedes steadily or early."""
         late = time**5
         self._time, self._pace = time, (late, time - late, sqrt(time) - time)
 
@@ -90,7 +90,9 @@ class Estimate:
         room, steady, early = self.room, self._steady, self._early
         a, b, c = self._pace
         if paced:
-            excess -= a * room.mean + b * steady.mean + c * early.mean
+            # What has been conceded is a product of unknowns, so these become its slopes in each of them.
+            a, b, c = max(a + b * steady.mean + c * early.mean, 0.0), b * room.mean, c * room.mean
+            excess -= a * room.mean
             total += a * a * room.variance + b * b * steady.variance + c * c * early.variance
         for weight, deviation, shape in losses:
             excess += shape * (weight.mean + deviation.mean)

@@ -54,6 +54,7 @@ def _to_learn_from(mediation: Mediation, notes: Notes) -> Points | None:
         return None
     if time < _PROBING and any(round_ < scale.bands for scale in notes.scales):
         return probe(notes.scales, list(notes.estimates.values()), round_, mediation.rng)
-    if notes.learned < notes.voted or (_REVISITING[0] < time < _REVISITING[1] and round_ % 3 < 2):
+    due = _REVISITING[0] < time < _REVISITING[1] and round_ % 3 < 2 and not all(s.ordered for s in notes.scales)
+    if due or notes.learned < notes.voted:
         return revisit(notes.scales, notes.start(), notes.put, mediation.rng)
     return None

@@ -11,7 +11,7 @@ from fipa_negotiation.ontology.values import Direction
 from fipa_negotiation.preferences.scale import Scale
 
 # The prior's mean and spread of the weight, and the spread of a deviation, as shares of an average term's weight.
-_ORDERED, _UNORDERED = (1.4, 0.8, 0.2), (0.6, 0.2, 0.6)
+_ORDERED, _UNORDERED = (1.25, 0.6, 0.3), (0.6, 0.2, 0.6)
 _NO_FAVOURITE, _INDIFFERENT = 0.4, 0.1
 _OPENING = 0.05  # Up to this time, what a party lets pass is taken to be what it likes best.
 
@@ -43,14 +43,18 @@ class Taste(dict[int, Loss]):
     def __missing__(self, point: int) -> Loss:
         if not self._scale.ordered:
             shape = float(point != self.favourite)
+        elif (favourite := self.favourite) is None:
+            shape = _NO_FAVOURITE
         else:
-            shape = _NO_FAVOURITE if self.favourite is None else abs(point - self.favourite) / self._scale.span
+            shape = abs(point - favourite) / max(favourite - self._scale.first, self._scale.last - favourite)
         if (deviation := self._deviations.get(band := self._scale.band(point))) is None:
             deviation = self._deviations[band] = Belief(0.0, self._prior)
         loss = self[point] = self._weight, deviation, shape * self._care
         return loss
 
     def let_pass(self, point: int, time: float) -> None:
+        if self._opaque and self.favourite is None:
+            self._reshape(point, 1.0)
         if point in self._passed or self._opaque:
             return
         self._passed.add(point)
@@ -72,7 +76,7 @@ class Taste(dict[int, Loss]):
 
     def suspect(self) -> None:
         """After a rejection with no reasons, silence about a term no longer shows that the party is content."""
-        if not self.objected:
+        if not self.objected and not self._opaque:
             self._opaque = True
             self._reshape(None, 1.0)
 
