@@ -13,7 +13,7 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.strategy import Turn
-from fipa_negotiation.preferences.utility import Preferences
+from fipa_negotiation.preferences.utility import Curve, Preferences
 
 _Score = Callable[[Value], float] | None
 _BINS = 10
@@ -89,7 +89,8 @@ class ConcessionModel(OpponentModel):
     """Takes it that a party opens near its best offer, and gives up first what costs it least.
 
     Its nth different offer counts 1/n. A value that it has not offered is judged by our own score for
-    it, and by how opposed the two of us have been on the values that it has.
+    it, and by how opposed the two of us have been on the values that it has. Before its first offer, it
+    is taken to want the opposite of what we do.
     """
 
     def __init__(self, ontology: Ontology, preferences: Preferences) -> None:
@@ -134,6 +135,7 @@ class _Choice:
 
     def __init__(self, term: Term, score: _Score) -> None:
         self._size, self._total, self._most = max(term.size, 2), 0.0, 0.0
+        self._score = score
         self._counts: dict[Value, float] = {}
         own = {value: score(value) for value in term.values} if score else {}
         self._own: dict[Value, float] = {}
@@ -157,7 +159,7 @@ class _Choice:
     def loss(self, value: Value, opposition: float) -> float:
         """How far a value falls short of its favourite, from 0 to 1."""
         if not self._total:
-            return 0.0
+            return self._score(value) if self._score else 0.0
         unseen = 1.0
         if (others := self._size - 1) > 1:
             usual = (self._size / 2 + _PASSED_OVER * (len(self._counts) - 1)) / others
@@ -177,7 +179,10 @@ class _Line:
     def add(self, value: Value, weight: float) -> None:
         if not self._total:
             self._peak = self._term.position(value)
-            self._reach = max(self._peak, self._term.size - 1 - self._peak)
+            # The ontology's range is often far wider than the stretch in dispute, which our own curve spans.
+            last = self._term.size - 1
+            ends = self._score.positions if isinstance(self._score, Curve) else (0, last)
+            self._reach = max(abs(min(max(end, 0), last) - self._peak) for end in ends)
             self._opposition = 1 - 2 * self._score(value) if self._score else None
         self._total, self._moved = self._total + weight, self._moved + weight * self.loss(value, 0.0)
 
@@ -188,4 +193,6 @@ class _Line:
         return 2 * self._moved / (self._total + 1)
 
     def loss(self, value: Value, opposition: float) -> float:
+        if not self._total:
+            return self._score(value) if self._score else 0.0
         return min(abs(self._term.position(value) - self._peak) / self._reach, 1.0) if self._reach else 0.0

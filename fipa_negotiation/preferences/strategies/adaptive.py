@@ -5,7 +5,6 @@ It looks at what the others do, and never at who they are. The constants were tu
 
 import math
 from collections.abc import Iterator
-from statistics import fmean
 
 from fipa_negotiation.preferences.menu import Menu, Values
 from fipa_negotiation.preferences.strategies.course import Course
@@ -13,9 +12,7 @@ from fipa_negotiation.preferences.strategies.planner import Plan, Planner
 from fipa_negotiation.preferences.strategies.prospects import Prospect, Prospects
 from fipa_negotiation.preferences.strategy import Turn
 
-_CLOSING, _CLOSING_SHARE = 4.0, 0.012  # The close takes this many offers for each other party, and this share of all.
-_SHAPE=1.0
-_OFF=0.5
+_CLOSING, _CLOSING_SHARE = 4.0, 0.004  # The close takes this many offers for each other party, and this share of all.
 _CONTENT = 0.02  # By the deadline, an offer this near its best is not worth waiting over.
 _LEAD = 2  # How many more different offers it makes than the others have.
 _DEPTH = 0.9  # How far a gesture may go toward the best that they have offered.
@@ -23,8 +20,9 @@ _SAFE = 0.2  # How far a gesture stays below their own offers, in their utility.
 _TRIES = 8
 _REGRET = 0.5  # It counts no deal as this much advantage below walking away, so it seldom gambles a sure one.
 _VOTING = 4  # The exponent of time in its threshold for a mediator's text.
-_HASTE = 2.0
-_WAIT=0.2
+_HASTE = 1.5  # With a discount, it has made its whole concession at the time `discount ** _HASTE`.
+_WAIT = 0.4  # It takes less than it offers, by what this share of the deadline would cost.
+_UNKNOWN = 1000  # The rounds that it assumes before time has begun to pass.
 _STEPS, _FEWEST_STEPS = 60, 8
 
 
@@ -45,13 +43,13 @@ class Adaptive(Planner):
         # Only the party that speaks first in a round gets an answer to an offer in the last one.
         left = rounds - 1 - turn.round - (turn.parties[0] != turn.me)
         if left <= 0:
-            return self._finish(turn, prospects.weigh(turn, menu), answered=left == 0)
-        share = (left - _OFF) / (_CLOSING * (len(turn.parties) - 1) + _CLOSING_SHARE * rounds) if turn.round else 1.0
+            return _finish(prospects.weigh(turn, menu), self._otherwise(turn, menu), answered=left == 0)
+        share = (left - 0.5) / (_CLOSING * (len(turn.parties) - 1) + _CLOSING_SHARE * rounds)
         if (discount := turn.preferences.discount) < 1:
             share = min(share, max(1 - turn.time / discount**_HASTE, 0))
-        if share >= 1:
+        if share >= 1 and not self._course.failed:
             return self._hold(turn, menu, prospects, rounds)
-        return self._close(turn, prospects.weigh(turn, menu), share**_SHAPE)
+        return _close(turn, prospects.weigh(turn, menu), self._otherwise(turn, menu), min(share, 1.0))
 
     def _prepare(self, turn: Turn) -> tuple[Menu, Prospects]:
         if self._menu is None or self._menu.space is not turn.space:
@@ -62,7 +60,7 @@ class Adaptive(Planner):
         self._prospects = self._prospects or Prospects(turn, self._course)
         return self._menu, self._prospects
 
-    def _hold(self, turn: Turn, menu: Menu, prospects: Prospects, rounds: float) -> Plan:
+    def _hold(self, turn: Turn, menu: Menu, prospects: Prospects, rounds: int) -> Plan:
         """Ask for the best, but match each new offer of theirs, so that a party who reciprocates keeps moving."""
         best, others = turn.space.best, self._course.others(turn)
         floor = max(turn.preferences.reservation, turn.space.worst)
@@ -74,36 +72,37 @@ class Adaptive(Planner):
             tries = 0
             while self._next and self._next[0] >= least and tries < _TRIES:
                 values, self._next = self._next[1], next(self._rest, None)
-                if values not in mine and values not in self._course.failed:
+                if values not in mine:
                     tries += 1
                     if prospects.shortfall(values) > _SAFE:
                         return Plan(threshold, menu.terms(values), "a new offer, to keep the other side moving")
         return Plan(threshold, turn.space.offer(best, turn.their_last_offer), "its best offer, while there is time")
 
-    def _close(self, turn: Turn, prospects: list[Prospect], share: float) -> Plan:
-        """`share` is how much of the way is left from its best offer to the one on which it expects to end."""
-        otherwise = self._otherwise(turn)
-        aim = max(prospects, key=lambda p: (p.utility - otherwise) * p.chance).utility
-        target = aim + (max(p.utility for p in prospects) - aim) * share
-        chosen = max((p for p in prospects if p.utility >= target - 1e-9), key=lambda p: (p.chance, p.utility))
-        patience = turn.preferences.discount ** min(1 - turn.time, _WAIT)
-        return Plan(chosen.utility * patience, chosen.terms, "the likeliest offer that meets a falling target")
-
-    def _finish(self, turn: Turn, prospects: list[Prospect], *, answered: bool) -> Plan:
-        otherwise = self._otherwise(turn)
-        chosen = max(prospects, key=lambda p: (p.utility - otherwise) * p.last_chance)
-        expected = min(otherwise + (chosen.utility - otherwise) * chosen.last_chance, chosen.utility)
-        return Plan(expected if answered else 0.0, chosen.terms, "the last offer with the best expected utility")
-
-    def _otherwise(self, turn: Turn) -> float:
+    def _otherwise(self, turn: Turn, menu: Menu) -> float:
         """What it makes of the failure of its last offer: no deal, unless another party then has the last word."""
         reservation = turn.preferences.reservation
         no_deal = reservation - _REGRET * (turn.space.best - reservation)
         if turn.parties[0] == turn.me or len(turn.parties) > 2:
             return no_deal
         theirs = self._course.stances[turn.parties[0]]
-        utilities = [theirs.backed[values] for values in theirs.latest]
-        return fmean([utility if utility >= reservation else no_deal for utility in utilities] or [no_deal])
+        good = [v for v in theirs.latest if theirs.backed[v] >= reservation and menu.terms(v) in turn.space]
+        return no_deal + sum(theirs.backed[values] - no_deal for values in good) / max(len(theirs.latest), 1)
+
+
+def _close(turn: Turn, prospects: list[Prospect], otherwise: float, share: float) -> Plan:
+    """`share` is how much of the way is left from its best offer to the one on which it expects to end."""
+    aim = max(prospects, key=lambda p: (p.utility - otherwise) * p.chance).utility
+    target = aim + (max(p.utility for p in prospects) - aim) * share
+    chosen = max((p for p in prospects if p.utility >= target - 1e-9), key=lambda p: (p.chance, p.utility))
+    patience = turn.preferences.discount ** min(1 - turn.time, _WAIT)
+    return Plan(chosen.utility * patience, chosen.terms, "the likeliest offer that meets a falling target")
+
+
+def _finish(prospects: list[Prospect], otherwise: float, *, answered: bool) -> Plan:
+    """It accepts whatever is as good as it can expect from a last offer of its own."""
+    chosen = max(prospects, key=lambda p: (p.utility - otherwise) * p.last_chance)
+    expected = min(otherwise + (chosen.utility - otherwise) * chosen.last_chance, chosen.utility)
+    return Plan(expected if answered else 0.0, chosen.terms, "the last offer with the best expected utility")
 
 
 def _vote(turn: Turn) -> Plan:
@@ -113,8 +112,8 @@ def _vote(turn: Turn) -> Plan:
     return Plan(threshold, turn.space.offer(threshold, turn.offer), "the text is below the threshold")
 
 
-def _rounds(turn: Turn) -> float:
+def _rounds(turn: Turn) -> int:
     """How many rounds there are in all, at the pace so far. That is exact for a deadline in rounds."""
     if turn.time >= 1:
         return turn.round + 1
-    return math.floor(turn.round / turn.time + 1e-6) + 1 if turn.round and turn.time else math.inf
+    return math.floor(turn.round / turn.time + 1e-6) + 1 if turn.round and turn.time else turn.round + _UNKNOWN

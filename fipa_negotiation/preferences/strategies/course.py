@@ -1,6 +1,6 @@
 """The course of a bargain so far. Each step of the history is read once, so a new instance catches up by itself."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 
 from fipa_negotiation.preferences.menu import Values
 from fipa_negotiation.preferences.strategy import Turn
@@ -25,8 +25,8 @@ class Stance:
 class Course:
     def __init__(self) -> None:
         self.stances: defaultdict[str, Stance] = defaultdict(Stance)
-        self.failed: set[Values] = set()
-        """Offers that were agreed, and whose commit then failed."""
+        self.failed: Counter[Values] = Counter()
+        """How often an offer was agreed, and its commit then failed."""
         self._read = 0
         self._live: tuple[Values, float] | None = None
         self._author = ""
@@ -37,7 +37,7 @@ class Course:
             if self._live and step.act in ("counter", "reject") and step.sender != self._author:
                 stance.refused.append(self._live[0])
             elif self._live and step.act == "abort":
-                self.failed.add(self._live[0])
+                self.failed[self._live[0]] += 1
             if step.terms:
                 values = tuple(map(step.terms.__getitem__, turn.ontology.terms))
                 known = stance.backed.get(values)

@@ -15,14 +15,14 @@ from fipa_negotiation.preferences.opponents import ConcessionModel
 from fipa_negotiation.preferences.strategies.course import Course, Stance
 from fipa_negotiation.preferences.strategy import Turn
 
-_USUAL = 0.78  # The middle of a party's last threshold, in its own utility, when two bargain.
-_CROWDED = 0.55  # The same when more do, and each must settle for less.
+_USUAL = 0.75  # The middle of a party's last threshold, in its own utility.
 _BELOW = 0.1  # The middle is at least this far below the party's present offers.
 _SPREAD = 0.08
 _LIKELY, _SURE = 0.85, 0.98  # The most for a guess, and the chance for an offer that the party has backed.
 _FIRM = 0.8  # How far a refusal still holds in the next round.
 _YIELDS = 0.2  # The chance that a party which has never moved takes anything at the deadline.
-_YP=2
+_PROBE=0
+_RETRY = 0.5  # The chance that a commit which has failed goes through the next time.
 _OBSERVED = 100  # Later offers change a model too little to pay for a new search.
 _WIDTH, _EFFORT = 40, 320
 _RECALLED = 3
@@ -42,38 +42,43 @@ class _Reading:
     def __init__(self, turn: Turn, stance: Stance) -> None:
         self.stance, self.model = stance, ConcessionModel(turn.ontology, turn.preferences)
         self.observed, self._names = 0, tuple(turn.ontology.terms)
-        self._usual = _USUAL if len(turn.parties) == 2 else _CROWDED
+        self._scored, self._at_stake = turn.preferences.scores, 1.0
         self._worth: dict[Values, float] = {}
 
     def catch_up(self) -> None:
-        for values in islice(self.stance.backed, self.observed, _OBSERVED) if self.observed < _OBSERVED else ():
+        if self.observed == (count := min(len(self.stance.backed), _OBSERVED)):
+            return
+        for values in islice(self.stance.backed, self.observed, count):
             self.model.observe(dict(zip(self._names, values, strict=True)))
-            self.observed, self._worth = self.observed + 1, {}
+        self.observed, self._worth = count, {}
+        # Terms that we do not score always go its way. Counting them would make every offer look generous.
+        first = zip(self._names, next(iter(self.stance.backed)), strict=True)
+        self._at_stake = 1 - min(sum(self.model.gain(*pair) for pair in first if pair[0] not in self._scored), 0.75)
 
     def worth(self, values: Values) -> float:
         if (worth := self._worth.get(values)) is None:
-            worth = self._worth[values] = sum(map(self.model.gain, self._names, values))
+            worth = self._worth[values] = 1 - (1 - sum(map(self.model.gain, self._names, values))) / self._at_stake
         return worth
 
     def level(self) -> float:
         return min(map(self.worth, self.stance.latest), default=1.0)
 
     def chances(self, offers: list[Values]) -> list[tuple[float, float]]:
-        middle, stance = min(self._usual, self.level() - _BELOW), self.stance
+        middle, stance = min(_USUAL, self.level() - _BELOW), self.stance
 
         def share(values: Values) -> float:
             return 1 / (1 + math.exp((middle - self.worth(values)) / _SPREAD))
 
         spent = _FIRM * max(map(share, stance.refused), default=0.0)
         # The less a party has moved, the more it may be keeping for the deadline, whatever it has refused.
-        yields = _YIELDS / max(len(stance.backed), 1) ** _YP
+        yields = _YIELDS / max(len(stance.backed), 1) ** 2
         unspent = 1 - (1 - yields) * spent
 
         def judge(values: Values) -> tuple[float, float]:
             if values in stance.backed and (values in stance.latest or values not in stance.refused):
                 return _SURE, _SURE
             whole = share(values)
-            return _LIKELY * whole, (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
+            return _LIKELY * max(whole - _PROBE * spent, whole / 20) / (1 - _PROBE * spent), (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
 
         return list(map(judge, offers))
 
@@ -98,12 +103,14 @@ class Prospects:
         if self._searched != (key := (menu, sum(reading.observed for reading in self._readings))):
             self._searched, self._frontier = key, self._search(turn, menu)
         offers = self._frontier | self._recall(turn, menu)
-        offers = {values: offer for values, offer in offers.items() if values not in self._course.failed} or offers
         judged = zip(*(reading.chances([*offers]) for reading in self._readings), strict=True)
-        return [
-            Prospect(utility, math.prod([c for c, _ in chances]), math.prod([c for _, c in chances]), terms)
-            for (utility, terms), chances in zip(offers.values(), judged, strict=True)
-        ]
+        prospects = []
+        for (values, (utility, terms)), chances in zip(offers.items(), judged, strict=True):
+            chance = last_chance = _RETRY ** self._course.failed[values]
+            for own, own_last in chances:
+                chance, last_chance = chance * own, last_chance * own_last
+            prospects.append(Prospect(utility, chance, last_chance, terms))
+        return prospects
 
     def _search(self, turn: Turn, menu: Menu) -> dict[Values, tuple[float, Terms]]:
         readings, reservation = self._readings, turn.preferences.reservation
@@ -112,12 +119,15 @@ class Prospects:
         def theirs(name: str, value: Value) -> float:
             return sum([weight * each.model.gain(name, value) for weight, each in zip(weights, readings, strict=True)])
 
-        found = menu.frontier(theirs, reservation, width)
+        firsts = [values for reading in readings for values in islice(reading.stance.backed, 1)]
+        favourites = [turn.space.offer(0.0, menu.terms(values)) for values in firsts]
+        found = menu.frontier(theirs, reservation, width, favourites)
         # A sum can leave one party far behind, so search again with more weight on those who fare worst.
         for _ in range(2 if len(readings) > 1 else 0):
             fairest = max(found, key=lambda values: min(reading.worth(values) for reading in readings))
             weights = [w * math.exp(-3 * each.worth(fairest)) for w, each in zip(weights, readings, strict=True)]
-            found += menu.frontier(theirs, reservation, width // 2)
+            found += menu.frontier(theirs, reservation, width // 2, favourites)
+        found.append(tuple(turn.space.offer(reservation).values()))  # Should rounding put all the rest below it.
         offers = {values: (turn.preferences.utility(terms := menu.terms(values)), terms) for values in found}
         return {values: offer for values, offer in offers.items() if offer[0] >= reservation}
 

@@ -45,7 +45,8 @@ class Micro(Planner):
 
     def plan(self, turn: Turn) -> Plan:
         if (menu := Menu.of(turn, _STEPS, self._menu)) is not self._menu:
-            self._menu, self._rest, self._ranked = menu, menu.descending(), []
+            self._menu, self._rest = menu, menu.descending()
+            self._ranked = [next(self._rest)]
         course, ranked = self._course, self._ranked
         course.follow(turn)
         earned = min(len(stance.backed) for stance in course.others(turn))
