@@ -28,7 +28,7 @@ FIELD = tuple(f"negmas:{name}" for name in (*PORTS, "Boulware", "Conceder", "MiC
 REPEATS = {100: 2, 1000: 1}
 TARGET = 0.03
 # AgentK and NiceTitForTat go through the outcomes at every turn, so a game costs outcomes times rounds.
-MOST_WORK = 5_000_000
+MOST_WORK = 2_500_000
 MOST_OUTCOMES = 1_000_000  # The bridge refuses more.
 PATIENT = {"plugin_timeout": 3600}  # No port forfeits for being slow.
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -74,7 +74,7 @@ def read_field(stored: Path, domains: Sequence[Domain], rounds: int, repeats: in
         if len(own) != 2 * games or not ends_alike(own.iloc[start : start + 2], domain, rounds):
             cause = f"the games on {domain['name']} in {stored} are not those that would be played now"
             raise InputError("stale", cause, "Leave out --field.")
-    return pd.concat(kept)
+    return pd.DataFrame(pd.concat(kept))
 
 
 def ends_alike(game: pd.DataFrame, domain: Domain, rounds: int) -> bool:

@@ -76,6 +76,10 @@ class Strategist:
         self._rng = Random(f"{profile.seed}/{profile.name}" if profile and profile.seed is not None else None)
         self._play: Callable[[Shown], Any] | None = None
         self._room: _Room | None = None
+        self._weighed: tuple[Terms | None, Terms | None] = None, None
+        """The last offer and our answer to it, which the next two are about."""
+        self._objections = _NO_REASONS
+        self._utility: float | None = None
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -87,7 +91,7 @@ class Strategist:
             if self._play is None:
                 instance = self.plugin.make() if self._built_in else self._call(self.plugin.make)
                 self._play = getattr(instance, self._method)
-            situation = self._show_turn(question) if type(question) is TakeTurn else self._show(question)
+            situation = self._show(question)
             if self._built_in:
                 return self._read(situation, self._play(situation))
             witness = Witness(situation)
@@ -109,7 +113,7 @@ class Strategist:
             return _failure(error)
 
     def _show(self, question: ForStrategy) -> Shown:
-        if isinstance(question, TakeTurn):
+        if type(question) is TakeTurn:
             return self._show_turn(question)
         if isinstance(question, Mediate):
             return strategy.Mediation(
@@ -180,32 +184,43 @@ class Strategist:
         answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
-        offer = situation.offer if isinstance(situation, strategy.Turn) else None
+        offer = situation.offer if type(situation) is strategy.Turn else None
         terms = self._complete(situation, choice.terms) if act == "offer" else None
-        preferences, judged, reasons = self._preferences, terms or offer, _NO_REASONS
+        if (offer, terms) != self._weighed:  # Parties that hold their ground repeat themselves for many rounds.
+            self._weigh(offer, terms)
+        reasons = _NO_REASONS
         if offer and act in ("offer", "reject"):
-            reasons = preferences.objections(offer, terms) if choice.reasons is None else self._reasons(choice.reasons)
+            reasons = self._objections if choice.reasons is None else self._reasons(choice.reasons)
         threshold = None if choice.threshold is None else float(choice.threshold)
         chosen = Chosen(
             act,
             terms,
             reasons,
             _ranking(situation, choice) if act == "rank" else (),
-            preferences.utility(judged) if judged and preferences.scores else None,
+            self._utility,
             threshold if threshold is not None and math.isfinite(threshold) else None,
             choice.rationale if self._built_in else printable(str(choice.rationale)),
         )
         return self._interpreter.answer(chosen) if self._interpreter else chosen
+
+    def _weigh(self, offer: Terms | None, terms: Terms | None) -> None:
+        preferences, judged = self._preferences, terms or offer
+        self._objections = preferences.objections(offer, terms) if offer else ()
+        self._utility = preferences.utility(judged) if judged and preferences.scores else None
+        self._weighed = offer, terms
 
     def _complete(self, situation: Shown, offered: Any) -> Terms:
         if self._built_in and self._method != "bid":
             # Straight from the space, so whole and on the grid. The other side's strategy is shown these very terms.
             return offered if type(offered) is MappingProxyType else MappingProxyType(dict(offered))
         try:
+            terms = self._ontology.parse(offered)
+            if len(terms) == len(self._ontology.terms):
+                return terms
             fixed = self._interpreter.fallbacks if self._interpreter else {}
-            terms = self._ontology.with_defaults({**fixed, **situation.request, **self._ontology.parse(offered)})
         except NegotiationError as error:
             raise PluginError(f"made an invalid offer: {error.cause}. {error.fix}") from None
+        terms = self._ontology.with_defaults({**fixed, **situation.request, **terms})
         if missing := self._ontology.missing(terms):
             raise PluginError(f"made an offer without {', '.join(missing)}")
         return terms
