@@ -20,6 +20,7 @@ Values = tuple[Value, ...]
 """An offer as its values, in the ontology's order of terms."""
 _Point = tuple[float, float, Values]
 _Option = tuple[float, Value]
+_FEWEST_STEPS, _MOST_STEPS = 8, 100
 _LOSSES = itemgetter(0, 1)
 
 
@@ -35,18 +36,26 @@ class Menu:
         for name, term in turn.ontology.terms.items():
             column = [(self._gain(name, value), value) for value in _values(turn, term, best, steps)]
             self.options.append(sorted(column, key=itemgetter(0), reverse=True))
-            self._rungs.append(sorted(_sloping(column, term) if term.ordered else column, key=itemgetter(0), reverse=True))
+            self._rungs.append(
+                sorted(_sloping(column, term) if term.ordered else column, key=itemgetter(0), reverse=True)
+            )
 
     @classmethod
     def of(cls, turn: Turn, steps: int, earlier: Self | None) -> Self:
-        """The earlier menu, unless a review or a renewed token has changed the space."""
-        return earlier if earlier and earlier.space is turn.space else cls(turn, steps)
+        """The earlier menu, unless a review or a renewed token has changed the space.
+
+        The ordered terms share the `steps`, so that making a menu stays quick however many there are.
+        """
+        if earlier and earlier.space is turn.space:
+            return earlier
+        ordered = sum(term.ordered for term in turn.ontology.terms.values())
+        return cls(turn, min(max(steps // max(ordered, 1), _FEWEST_STEPS), _MOST_STEPS))
 
     def terms(self, values: Values) -> Terms:
         return MappingProxyType(dict(zip(self.names, values, strict=True)))
 
     def descending(self) -> Iterator[tuple[float, Values]]:
-        """Every combination once, with its utility, best first. A flat stretch of an ordered term counts as one value."""
+        """Every combination once, with its utility, best first. An ordered term's flat stretch is one value."""
         options, first = self._rungs, 0
         cost, ranks = -sum(column[0][0] for column in options), (0,) * len(options)
         heap: list[tuple[float, tuple[int, ...], int]] = []
@@ -62,7 +71,9 @@ class Menu:
             cost, ranks, first = heapq.heappop(heap)
             ranks = (*ranks[:first], ranks[first] + 1, *ranks[first + 1 :])
 
-    def frontier(self, theirs: Callable[[str, Value], float], floor: float, width: int, also: Sequence[Terms] = ()) -> list[Values]:
+    def frontier(
+        self, theirs: Callable[[str, Value], float], floor: float, width: int, also: Sequence[Terms] = ()
+    ) -> list[Values]:
         """About `width` combinations worth `floor` or more, which trade our utility best against the sum of `theirs`.
 
         Our best comes first. `also` are offers in the space, whose values join the menu's own.

@@ -169,24 +169,21 @@ class _Choice:
 
 
 class _Line:
-    """What a party has offered for an ordered term. Its score falls in a straight line from a peak."""
+    """What a party has offered for an ordered term. Its score falls in a straight line from its first value."""
 
     def __init__(self, term: Term, score: _Score) -> None:
         self._term, self._score = term, score
         self._peak = self._reach = self._total = self._moved = 0.0
-        self._own_at_peak = math.inf
         self._opposition: float | None = None
 
     def add(self, value: Value, weight: float) -> None:
-        own = self._score(value) if self._score else 0.0
-        # Nobody concedes toward what is worse for both, so a step back shows where its peak really is.
-        if own < self._own_at_peak:
-            self._peak, self._own_at_peak = self._term.position(value), own
+        if not self._total:
+            self._peak = self._term.position(value)
             # The ontology's range is often far wider than the stretch in dispute, which our own curve spans.
             last = self._term.size - 1
             ends = self._score.positions if isinstance(self._score, Curve) else (0, last)
             self._reach = max(abs(min(max(end, 0), last) - self._peak) for end in ends)
-            self._opposition = 1 - 2 * own if self._score else None
+            self._opposition = 1 - 2 * self._score(value) if self._score else None
         self._total, self._moved = self._total + weight, self._moved + weight * self.loss(value, 0.0)
 
     def opposition(self) -> float | None:

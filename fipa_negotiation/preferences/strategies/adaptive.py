@@ -17,13 +17,13 @@ _CONTENT = 0.02  # By the deadline, an offer this near its best is not worth wai
 _LEAD = 2  # How many more different offers it makes than the others have.
 _DEPTH = 0.9  # How far a gesture may go toward the best that they have offered.
 _SAFE = 0.2  # How far a gesture stays below their own offers, in their utility.
-_TRIES = 8
+_TRIES = 8  # How many new offers it weighs as a gesture in one turn.
 _REGRET = 0.5  # It counts no deal as this much advantage below walking away, so it seldom gambles a sure one.
 _VOTING = 4  # The exponent of time in its threshold for a mediator's text.
 _HASTE = 1.5  # With a discount, it has made its whole concession at the time `discount ** _HASTE`.
 _WAIT = 0.4  # It takes less than it offers, by what this share of the deadline would cost.
 _UNKNOWN = 1000  # The rounds that it assumes before time has begun to pass.
-_STEPS, _FEWEST_STEPS = 60, 8
+_STEPS = 60
 
 
 class Adaptive(Planner):
@@ -47,18 +47,16 @@ class Adaptive(Planner):
         share = (left - 0.5) / (_CLOSING * (len(turn.parties) - 1) + _CLOSING_SHARE * rounds)
         if (discount := turn.preferences.discount) < 1:
             share = min(share, max(1 - turn.time / discount**_HASTE, 0))
-        if share >= 1 and not self._course.failed:
+        if share >= 1:
             return self._hold(turn, menu, prospects, rounds)
-        return _close(turn, prospects.weigh(turn, menu), self._otherwise(turn, menu), min(share, 1.0))
+        return _close(turn, prospects.weigh(turn, menu), self._otherwise(turn, menu), share)
 
     def _prepare(self, turn: Turn) -> tuple[Menu, Prospects]:
-        if self._menu is None or self._menu.space is not turn.space:
-            ordered = sum(term.ordered for term in turn.ontology.terms.values())
-            self._menu = Menu(turn, max(_STEPS // max(ordered, 1), _FEWEST_STEPS))
-            self._rest = self._menu.descending()
+        if (menu := Menu.of(turn, _STEPS, self._menu)) is not self._menu:
+            self._menu, self._rest = menu, menu.descending()
             self._next = next(self._rest)
         self._prospects = self._prospects or Prospects(turn, self._course)
-        return self._menu, self._prospects
+        return menu, self._prospects
 
     def _hold(self, turn: Turn, menu: Menu, prospects: Prospects, rounds: int) -> Plan:
         """Ask for the best, but match each new offer of theirs, so that a party who reciprocates keeps moving."""

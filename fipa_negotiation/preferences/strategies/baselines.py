@@ -4,7 +4,7 @@ from fipa_negotiation.preferences.menu import Menu
 from fipa_negotiation.preferences.strategies.planner import Plan, Planner
 from fipa_negotiation.preferences.strategy import Turn
 
-_STEPS, _DRAWS = 100, 20
+_STEPS, _DRAWS = 300, 20
 
 
 class Hardliner(Planner):

@@ -17,15 +17,14 @@ from fipa_negotiation.preferences.strategy import Turn
 
 _USUAL = 0.75  # The middle of a party's last threshold, in its own utility.
 _BELOW = 0.1  # The middle is at least this far below the party's present offers.
-_SPREAD = 0.08
+_SPREAD = 0.08  # The scale of the logistic curve around that middle.
 _LIKELY, _SURE = 0.85, 0.98  # The most for a guess, and the chance for an offer that the party has backed.
 _FIRM = 0.8  # How far a refusal still holds in the next round.
 _YIELDS = 0.2  # The chance that a party which has never moved takes anything at the deadline.
-_PROBE=0
 _RETRY = 0.5  # The chance that a commit which has failed goes through the next time.
 _OBSERVED = 100  # Later offers change a model too little to pay for a new search.
-_WIDTH, _EFFORT = 40, 320
-_RECALLED = 3
+_WIDTH, _EFFORT = 40, 320  # The most offers in a search, and the most offers times terms.
+_RECALLED = 3  # How many of a party's best offers are kept in mind.
 
 
 class Prospect(NamedTuple):
@@ -64,7 +63,11 @@ class _Reading:
         return min(map(self.worth, self.stance.latest), default=1.0)
 
     def chances(self, offers: list[Values]) -> list[tuple[float, float]]:
-        middle, stance = min(_USUAL, self.level() - _BELOW), self.stance
+        stance = self.stance
+        # An offer that is worse for us than its first is a step back, and no sign that it will take less.
+        first = next(iter(stance.backed.values()), 0.0)
+        conceded = [self.worth(values) - _BELOW for values in stance.latest if stance.backed[values] >= first]
+        middle = min([_USUAL, *conceded])
 
         def share(values: Values) -> float:
             return 1 / (1 + math.exp((middle - self.worth(values)) / _SPREAD))
@@ -78,7 +81,7 @@ class _Reading:
             if values in stance.backed and (values in stance.latest or values not in stance.refused):
                 return _SURE, _SURE
             whole = share(values)
-            return _LIKELY * max(whole - _PROBE * spent, whole / 20) / (1 - _PROBE * spent), (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
+            return _LIKELY * whole, (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
 
         return list(map(judge, offers))
 
@@ -89,6 +92,7 @@ class Prospects:
         self._readings = [_Reading(turn, stance) for stance in course.others(turn)]
         self._searched: tuple[Menu, int] | None = None
         self._frontier: dict[Values, tuple[float, Terms]] = {}
+        self._blocked: set[Values] = set()
 
     def shortfall(self, values: Values) -> float:
         """How far an offer is below the present offers of the party that likes it least, in that party's utility."""
@@ -102,11 +106,13 @@ class Prospects:
             reading.catch_up()
         if self._searched != (key := (menu, sum(reading.observed for reading in self._readings))):
             self._searched, self._frontier = key, self._search(turn, menu)
+        if turn.offer and not turn.acceptable and turn.offer in turn.space:  # So a compliance rule of ours blocks it.
+            self._blocked.add(tuple(turn.offer[name] for name in menu.names))
         offers = self._frontier | self._recall(turn, menu)
         judged = zip(*(reading.chances([*offers]) for reading in self._readings), strict=True)
         prospects = []
         for (values, (utility, terms)), chances in zip(offers.items(), judged, strict=True):
-            chance = last_chance = _RETRY ** self._course.failed[values]
+            chance = last_chance = 0.0 if values in self._blocked else _RETRY ** self._course.failed[values]
             for own, own_last in chances:
                 chance, last_chance = chance * own, last_chance * own_last
             prospects.append(Prospect(utility, chance, last_chance, terms))

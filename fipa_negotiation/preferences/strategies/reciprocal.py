@@ -7,7 +7,7 @@ from fipa_negotiation.preferences.strategies.course import Course, Stance
 from fipa_negotiation.preferences.strategies.planner import Plan, Planner
 from fipa_negotiation.preferences.strategy import Turn
 
-_STEPS = 100
+_STEPS = 300
 
 
 class TitForTat(Planner):

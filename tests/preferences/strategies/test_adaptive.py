@@ -1,12 +1,15 @@
+from dataclasses import replace
 from itertools import product
 from statistics import fmean
 
 import pytest
 
 from fipa_negotiation import Accept, Offer, Reject
+from fipa_negotiation.preferences.history import Step
+from fipa_negotiation.preferences.strategies.adaptive import Adaptive
 from fipa_negotiation.scenario.generate import generate_scenario
 from tests.support.scenarios import bargain, using, voting
-from tests.support.turns import offers_of, played, seated
+from tests.support.turns import first_turn, offers_of, played, seated
 
 ADAPTIVE = {"strategy": "adaptive"}
 DOMAINS = [
@@ -65,7 +68,9 @@ def test_it_finds_the_limit_of_a_seller_who_only_says_no():
 def test_it_goes_back_to_the_best_offer_that_the_other_side_once_made():
     class Retreating:
         def decide(self, turn):
-            return Accept() if turn.offer["price"] >= 83 and turn.last else Offer({"price": 150 - 67 * (not turn.round)})
+            return (
+                Accept() if turn.offer["price"] >= 83 and turn.last else Offer({"price": 150 - 67 * (not turn.round)})
+            )
 
     result = played(bargain(deadline={"rounds": 12}), "adaptive", {"use": Retreating})
     assert result.deals[0].terms["price"] == offers_of(result, "seller")[0]["price"] == 83
@@ -81,6 +86,15 @@ def test_a_discount_makes_it_agree_sooner():
 def test_four_of_it_agree_in_twelve_rounds():
     domains = [generate_scenario(terms=4, values=4, parties=4, reservation=0.35, seed=seed) for seed in range(6)]
     assert {played(data, *["adaptive"] * 4, deadline={"rounds": 12}).outcome for data in domains} == {"committed"}
+
+
+def test_it_does_not_offer_back_what_its_own_rules_block():
+    turn = first_turn({"price": {"type": "integer", "min": 0, "max": 60}}, {"price": {"best": 0, "worst": 60}})
+    history = [Step("me", "propose", {"price": 0}), Step("you", "counter", {"price": 60})]
+    history += [Step("me", "counter", {"price": 19}), Step("you", "counter", {"price": 20})]
+    turn = replace(turn, history=history, offer={"price": 20}, round=2, time=1.0)
+    assert isinstance(Adaptive().decide(replace(turn, acceptable=True)), Accept)
+    assert Adaptive().decide(turn).terms["price"] > 20
 
 
 def test_it_agrees_again_after_a_commit_fails_at_the_deadline(net):
