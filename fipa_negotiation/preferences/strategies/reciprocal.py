@@ -7,7 +7,7 @@ from fipa_negotiation.preferences.strategies.course import Course, Stance
 from fipa_negotiation.preferences.strategies.planner import Plan, Planner
 from fipa_negotiation.preferences.strategy import Turn
 
-_STEPS = 100
+_STEPS = 300
 
 
 class TitForTat(Planner):
@@ -45,7 +45,8 @@ class Micro(Planner):
 
     def plan(self, turn: Turn) -> Plan:
         if (menu := Menu.of(turn, _STEPS, self._menu)) is not self._menu:
-            self._menu, self._rest, self._ranked = menu, menu.descending(), []
+            self._menu, self._rest = menu, menu.descending()
+            self._ranked = [next(self._rest)]
         course, ranked = self._course, self._ranked
         course.follow(turn)
         earned = min(len(stance.backed) for stance in course.others(turn))
