@@ -107,8 +107,9 @@ class _Arguing:
 
     def _explain(self, wanted: Terms, terms: Terms) -> list[str]:
         changed = [name for name in terms if terms[name] != wanted[name]]
+        kept = [name for name in changed if self._last and self._last[name] == terms[name]]
         notes = [
-            f"{dispute.rule} {'keeps' if self._last and self._last[name] == terms[name] else 'gives'} {spell(terms[name])}"
+            f"{dispute.rule} {'keeps' if name in kept else 'gives'} {spell(terms[name])}"
             for name, dispute in self._disputes.items()
             if name in changed
         ]

@@ -33,7 +33,7 @@ class Estimate:
         self._time, self._pace = 0.0, (0.0, 0.0, 0.0)
 
     def at(self, time: float) -> None:
-        """By `time` it has conceded the share `time**5` of its room, and more as far as it concedes steadily or early."""
+        """By then it has conceded the share `time**5` of its room, and more if it concedes steadily or early."""
         late = time**5
         self._time, self._pace = time, (late, time - late, sqrt(time) - time)
 

@@ -180,10 +180,21 @@ def test_a_new_instance_goes_on_from_the_history():
     profile, steps = scenario.parties["seller"].profile, play(scenario, 0).steps
     history = [Step(step.sender, step.act, step.terms, step.reasons) for step in steps[:6]]
     turn = Turn(
-        **{"me": "seller", "ontology": scenario.ontology, "preferences": profile.preferences, "rng": Random(0)},
-        **{"bounds": {}, "request": {}, "space": Space(scenario.ontology, profile.preferences, {})},
-        **{"offer": history[-1].terms, "acceptable": True, "history": history, "round": 3, "time": 0.6},
-        **{"last": False, "parties": ("seller", "buyer"), "voting": False},
+        me="seller",
+        ontology=scenario.ontology,
+        preferences=profile.preferences,
+        rng=Random(0),
+        bounds={},
+        request={},
+        space=Space(scenario.ontology, profile.preferences, {}),
+        offer=history[-1].terms,
+        acceptable=True,
+        history=history,
+        round=3,
+        time=0.6,
+        last=False,
+        parties=("seller", "buyer"),
+        voting=False,
     )
     assert profile.strategies["decide"].make().decide(turn).terms == steps[6].terms
 

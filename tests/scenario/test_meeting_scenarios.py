@@ -30,7 +30,9 @@ def test_a_bundled_meeting_ends_in_a_deal_that_suits_every_party(name):
 
 def test_the_four_parties_deadlock_without_their_mediator():
     alone = changed("four-party", mediator=False)
-    assert {(run.outcome, run.reason) for run in (play(alone, seed) for seed in SEEDS)} == {("no-deal", "deadline")}
+    assert {(run.outcome, run.reason) for run in (play(alone, seed) for seed in SEEDS)} == {
+        ("no-deal", "no agreement by round 24")
+    }
     steps = play(load_scenario("four-party"), 0).steps
     assert [step.sender for step in steps if step.act in ("propose", "counter")][-1] == "mediator"
 
