@@ -44,11 +44,13 @@ class Dispute:
             grid = sorted((round(term.position(value)) for value in term.values_in(allowed)), reverse=sign < 0)
 
         def up_to(most: int) -> int:
+            if isinstance(grid, range) and grid:  # It may be too long to have a length.
+                return max(min(most, sign * grid[-1]) - sign * grid[0], -1)
             return bisect_right(grid, most, key=lambda index: sign * index) - 1
 
         held = place = up_to(generosity(last))
         if self.open is not None and (self.asked is not None or generosity(last) <= generosity(self.open)):
-            place = max(up_to(generosity(last) + self.rule.steps), min(held + 1, len(grid) - 1))
+            place = max(up_to(generosity(last) + self.rule.steps), held + bool(grid[held + 1 :]))
             if self.asked is not None:
                 place = max(min(place, up_to(generosity(self.asked))), held)
         while place >= 0 and sign * grid[place] > generosity(wanted):

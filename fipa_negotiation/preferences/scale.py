@@ -7,6 +7,7 @@ from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Range, Value
 
 _BANDS = 8  # An ordered term is learned about in so many stretches, however many values it has.
+_MOST = 2**50  # A finer grid is thinned, since a range may be too long to have a length.
 
 
 class Scale:
@@ -18,7 +19,8 @@ class Scale:
         self.points: Sequence[int]
         """Those that are allowed, in rising order."""
         if term.ordered and allowed.values is None:
-            self.points = term.indexes_in(allowed)
+            indexes = term.indexes_in(allowed)
+            self.points = indexes[:: max(indexes.stop - indexes.start, 0) // _MOST + 1]
         else:
             self.points = sorted({self.point(value) for value in term.values_in(allowed)})
         self.first, self.last = (self.points[0], self.points[-1]) if self.points else (0, 0)

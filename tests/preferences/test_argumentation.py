@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+import yaml
 
 from fipa_negotiation import Offer, Reason, Reject, run_scenario
 from fipa_negotiation.errors import InputError
@@ -15,7 +16,7 @@ from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Turn
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
-from tests.support.cli import cli_json
+from tests.support.cli import ROOT, cli_json
 from tests.support.folders import found, introduce
 
 TERMS = {
@@ -73,6 +74,13 @@ def test_each_objection_moves_the_term_a_step_until_the_limit_and_it_stays_there
 
 def test_the_default_step_is_a_tenth_of_the_range():
     assert offered(haggle({"term": "price", "direction": "lower"}), "price")[:3] == [140, 130, 120]
+
+
+def test_a_grid_of_any_size_will_do():
+    scenario = haggle(CHEAPER, rounds=3)
+    fine = {"type": "number", "min": 0, "max": 10**14, "step": "0.000000001"}
+    scenario["ontology"]["terms"] = TERMS | {"price": fine}
+    assert offered(scenario, "price") == [140, 132, 124]
 
 
 def test_an_objection_that_no_rule_names_changes_nothing():
@@ -232,6 +240,13 @@ def test_the_bundled_scenario_saves_rounds():
     buyer, vendor = scenario.data["parties"]
     plain = scenario.data | {"ontology": "software-licence", "parties": [buyer, vendor | {"resolves": []}]}
     assert (play(scenario, 0).rounds, play(load_scenario(plain), 0).rounds) == (13, 19)
+
+
+def test_the_manuals_rules_are_valid():
+    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/argumentation.md").read_text(), re.DOTALL)
+    scenario = load_scenario("objections").data | {"ontology": "software-licence"}
+    scenario["parties"][1] |= yaml.safe_load(example)
+    assert play(load_scenario(scenario), 0).deals
 
 
 def test_a_standalone_agent_takes_rules_too():

@@ -78,6 +78,7 @@ def test_texts_are_whole_on_the_grid_allowed_in_order_and_read_only():
         "rate": {"type": "number", "min": 0, "max": 1, "step": "0.125"},
         "colour": {"type": "choice", "values": [f"c{number}" for number in range(500)]},
         "rush": {"type": "boolean"},
+        "fine": {"type": "number", "min": 0, "max": 10**14, "step": "0.000000001"},
         "lots": {"type": "integer", "min": 1, "max": 90},
     }
     allowed = {
