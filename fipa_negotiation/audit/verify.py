@@ -144,7 +144,9 @@ class Verifier:
 
     def _check_anchors(self, thread: _Thread, peer: str, content: Json) -> None:
         me = self.identities.own.agent
-        for jws in [content["vote"]] if "vote" in content else content.get("votes", ()):
+        for jws in (
+            [content["vote"]] if "vote" in content else content.get("votes", ())[:1]
+        ):  # The rest are other guests'.
             split = Jws.split(jws, Typ.VOTE)
             vote = load(Vote, split.unverified())
             split.verify((chain := self.identities.chains[vote.token]).key)

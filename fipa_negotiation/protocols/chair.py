@@ -2,12 +2,12 @@
 
 from typing import cast
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Counter, Join, Meeting, Propose, Refuse, Relay, Resume, YourTurn
+from fipa_negotiation.acl.content import Agenda, Cfp, Counter, Join, Meeting, Propose, Refuse, Relay, Reopen, YourTurn
 from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.protocols.coordinator import Coordinator
+from fipa_negotiation.protocols.coordinator import SHARED_BYTES, Coordinator
 from fipa_negotiation.protocols.floor import Public
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.member import INVITED, MEDIATED, STACKED, Member
@@ -37,6 +37,9 @@ class Chair(Member):
         self.others = self.links
         self.roster |= {peer: link.token for peer, link in self.links.items() if link.token}
         self._shown = dict(self.roster)
+        if cause := self._unfit():
+            self.end_without_deal(cause)
+            return
         parties = (setup.me, *(peer for peer in self.links if peer != setup.mediator))
         meeting = Meeting(parties, {peer: chain.tokens for peer, chain in self.roster.items()}, setup.mediator)
         deadline.start()
@@ -49,9 +52,10 @@ class Chair(Member):
     def check(self, link: Link, move: Move) -> None:
         if not isinstance(content := move.content, Public):
             return
-        if len(move.jws) > MAX_BYTES // 2:
+        if len(move.jws) > MAX_BYTES // 3:
             raise CheckError("malformed", "the move is too large to be relayed")
-        check_same_agent(link.peer, move.token, self.roster)
+        if move.token is not self._shown.get(link.peer):
+            self._check_token(link)
         if isinstance(content, Propose | Counter):
             self.check_unexpired(content.expires)
         self.check_public(link, content)
@@ -80,7 +84,9 @@ class Chair(Member):
         if not floor.seated:
             return
         self.disarm("reply")
-        if floor.agreed:
+        if floor.agreed and (cause := self._unfit()):
+            self.leave("member-left", cause)
+        elif floor.agreed:
             self.commit.begin([self.links[party] for party in floor.parties[1:]])
         elif not floor.open:
             self.leave("deadline", f"no agreement by round {floor.limit.rounds}")
@@ -106,9 +112,24 @@ class Chair(Member):
         if self.leaving or any(self.table.final(link.state) for link in self.links.values()):
             self.leave(self.leaving or "aborted", self._farewell)
         elif may_go_on:
-            self.publish(Resume(self.floor.head))
+            self.publish(Reopen(self.floor.head))
         else:
             self.leave("too-many-aborts")
+
+    def _check_token(self, link: Link) -> None:
+        """Raise for a chain that the other guests would refuse, or that leaves theirs no room in a message."""
+        check_same_agent(link.peer, link.token, self.roster)
+        if link.token and sum(map(len, link.token.tokens)) > (most := SHARED_BYTES // len(self.links)):
+            cause = f"the token of {link.peer} is too long for a meeting of this size, which allows {most:,} bytes"
+            raise CheckError("bad-token", cause, "Give it a shorter chain, or invite fewer.")
+
+    def _unfit(self) -> str | None:
+        try:
+            for link in self.links.values():
+                self._check_token(link)
+        except CheckError as error:
+            return error.cause
+        return None
 
     def _give_turn(self) -> None:
         if (speaker := self.floor.speaker) == self.setup.me:

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from fipa_negotiation.acl.content import Cfp, Counter, Join, Propose, Refuse, Relay, YourTurn
+from fipa_negotiation.acl.content import Cfp, Counter, Join, Propose, Refuse, Relay, Reopen, YourTurn
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.floor import Public
@@ -39,6 +39,8 @@ class Guest(Member):
         elif isinstance(content, Cfp):
             self.check_unexpired(content.expires)
             self._invited(link, content)
+        elif isinstance(content, Reopen) and link.agreed:  # Each try at a better deal must cost the chair an abort.
+            raise CheckError("illegal-move", "what was agreed has not been aborted")
         elif isinstance(content, Public):
             if isinstance(content, Propose | Counter):
                 self.check_unexpired(content.expires)

@@ -1,6 +1,6 @@
 """The signature checks that a party needs on what is inside a move. A driver that signs nothing replaces it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from fipa_negotiation.acl.content import Cfp, Content, Decided, Propose, Voted, read_content
 from fipa_negotiation.acl.message import Envelope
@@ -10,7 +10,6 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import check_decision, check_vote
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.signing.jws import Jws, Typ
@@ -24,6 +23,8 @@ def check_same_agent(jid: str, chain: Chain | None, roster: Mapping[str, Chain])
     """Guests have checked each other's roots once, so a chain counts only where it may replace the one checked."""
     if chain and not (jid in roster and chain.may_replace(roster[jid])):
         raise CheckError("untrusted", f"{jid} has another principal or delegator than it was invited with")
+    if chain and roster[jid].encryption_key and not chain.encryption_key:
+        raise CheckError("encryption-required", f"{jid} was invited with an encryption key, and now has none")
 
 
 class Notary:
@@ -50,14 +51,12 @@ class Notary:
         return Certificate(deal, {c.agent: c for c, _ in cast}, {c.agent: vote for c, vote in cast}, decision)
 
     def check_commit(
-        self, deal: Deal, prepare: Move, own_vote: str, decided: Decided, roster: Mapping[str, Chain]
+        self, deal: Deal, prepare: Move, own_vote: str, decided: Decided, cosigners: Sequence[Chain]
     ) -> Certificate:
-        if len(decided.votes) != 1 or len(decided.cosigners or ()) != len(deal.parties) - 2:
+        """`cosigners` are the chains of the other guests, as of the prepare."""
+        if len(decided.votes) != 1 + len(cosigners):
             raise CheckError("bad-decision", "a commit must carry the vote of every other party to this deal")
-        theirs: list[Cast] = [(_token(prepare), decided.votes[0])]
-        for cosigner in decided.cosigners or ():
-            check_same_agent(cosigner.jid, chain := self.read_chain(cosigner.jid, cosigner.tokens), roster)
-            theirs.append((chain, cosigner.vote))
+        theirs = zip((_token(prepare), *cosigners), decided.votes, strict=True)
         certificate = self.certify(deal, theirs, own_vote, decided.decision)
         certificate.check()
         return certificate
@@ -80,7 +79,7 @@ class Notary:
         """The first hash of a meeting's public record."""
         assert call.meeting is not None
         meeting = {"parties": list(call.meeting.parties), "mediator": call.meeting.mediator}
-        agenda = {"request": spell_terms(call.agenda.request), "rounds": call.agenda.rounds}
+        agenda = {key: dump(call.agenda).get(key) for key in ("ontology", "request", "role", "rounds", "seconds")}
         return canonical_digest({"conversation": conversation} | meeting | agenda)
 
     def extend_record(self, sender: str, move: Content) -> str:

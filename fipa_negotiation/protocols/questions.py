@@ -168,6 +168,8 @@ class CastVotes(Question):
     prepares: Sequence[Move]
     """All that were sent or received in this transaction."""
     waived: Sequence[str] = ()
+    cosigners: Sequence[Chain] = ()
+    """The other guests of a meeting, who must pass as for `CheckTrust`."""
 
     def chains(self, deal: Deal) -> dict[str, Head]:
         """What the vote on a deal signs. A chair has a chain of its own for each guest, and signs only theirs."""

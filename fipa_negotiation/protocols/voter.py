@@ -16,6 +16,7 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.link import Commit, Link
 from fipa_negotiation.protocols.move import Move
+from fipa_negotiation.protocols.notary import check_same_agent
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Objection, Settle, Settled
 from fipa_negotiation.protocols.table import ENDED
@@ -32,6 +33,7 @@ class _Attempt:
     link: Link
     deal: Deal
     prepare: Move
+    cosigners: list[Chain]
     own: Checked | None = None
     sent_yes: bool = False
     decision: str | None = None
@@ -80,10 +82,12 @@ class Voter(Commit):
         party, content = self._party, move.content
         if isinstance(content, Prepare):
             party.disarm("reply", "deadline")
-            attempt = _Attempt(content.transaction, link, party.make_deal(link, content.salt), move)
+            deal = party.make_deal(link, content.salt)
+            attempt = _Attempt(content.transaction, link, deal, move, self._cosigners(deal, content))
             self._open = self._attempts[attempt.transaction] = attempt
             deals = [attempt.deal]
-            party.ask(CastVotes(attempt.transaction, deals, [move], party.review.waived_among(deals)), self._vote)
+            waived = party.review.waived_among(deals)
+            party.ask(CastVotes(attempt.transaction, deals, [move], waived, attempt.cosigners), self._vote)
             return
         assert self._open and isinstance(content, Decided | Status)
         self._open.decision = content.decision
@@ -170,8 +174,20 @@ class Voter(Commit):
             raise CheckError("wrong-transaction", "the id is used or foreign", "Draw a fresh id for each attempt.")
         if link.agreed is None:
             raise CheckError("illegal-move", "we have agreed to nothing that could be prepared")
-        if prepare.deal != self._party.make_deal(link, prepare.salt).digest:
+        if prepare.deal != (deal := self._party.make_deal(link, prepare.salt)).digest:
             raise CheckError("terms-changed", "the deal's hash is not that of the agreed terms")
+        self._cosigners(deal, prepare)
+
+    def _cosigners(self, deal: Deal, prepare: Prepare) -> list[Chain]:
+        """The only chains under which the other guests' votes will count. Our own vote vouches for them."""
+        chains = {jid: self._roster[jid] for jid in deal.parties if jid in self._roster}
+        for jid, tokens in (prepare.tokens or {}).items():
+            if jid not in chains:
+                raise CheckError("malformed", "it gives a token for one who is no other guest of the deal")
+            if chain := self._party.notary.read_chain(jid, tokens):
+                check_same_agent(jid, chain, self._roster)
+                chains[jid] = chain
+        return list(chains.values())
 
     def _check_decision(self, attempt: _Attempt, content: Decided | Status) -> None:
         notary = self._party.notary
@@ -179,8 +195,8 @@ class Voter(Commit):
             if not attempt.sent_yes or attempt.own is None:
                 raise CheckError("bad-decision", "it commits a deal that we did not vote for")
             own_vote = attempt.own.votes[0]
-            attempt.proof = notary.check_commit(attempt.deal, attempt.prepare, own_vote, content, self._roster)
-        elif isinstance(content, Decided) and (content.votes or content.cosigners):
+            attempt.proof = notary.check_commit(attempt.deal, attempt.prepare, own_vote, content, attempt.cosigners)
+        elif isinstance(content, Decided) and content.votes:
             raise CheckError("bad-decision", "an abort carries no votes")
         else:
             notary.check_abort(attempt.prepare, attempt.transaction, content.decision or "")

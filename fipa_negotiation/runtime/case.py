@@ -1,10 +1,11 @@
 """One conversation, with what its own side brings to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from fipa_negotiation.authority.limits import Bound, spell_bounds
-from fipa_negotiation.authority.token import Mandate
+from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.mapping import OntologyMapping
 from fipa_negotiation.ontology.translation import Translation
@@ -21,6 +22,8 @@ class Case:
     profile: Profile | None
     """`None` if the agent has restarted with no profile that fits. It can then settle, but not bargain."""
     translation: Translation | None = None
+    token_of: Callable[[str, float], Chain | None] = lambda jid, now: None
+    """The chain in force that another agent has shown us itself."""
 
     @property
     def id(self) -> str:

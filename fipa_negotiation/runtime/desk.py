@@ -66,7 +66,7 @@ class Desk:
                 objection = await self._ask(self._approver.check_room(mandate, case.conversation.ontology, amount))
                 return Checked(objection=objection and Objection(objection.code, objection.cause, review=True))
             case CheckTrust(chains):
-                return Checked(objection=self._distrust(chains))
+                return Checked(objection=self._distrust(case, chains))
             case Vet():
                 return Checked(objection=await self._vet(case, question))
             case CastVotes():
@@ -119,12 +119,14 @@ class Desk:
         self.approver_error = None
         return None
 
-    def _distrust(self, chains: Sequence[Chain]) -> Objection | None:
+    def _distrust(self, case: Case, chains: Sequence[Chain]) -> Objection | None:
         for chain in chains:
             try:
                 self._trust.check(chain, self._clock())
             except CheckError as error:
                 return Objection(error.code, printable(f"{chain.agent}: {error.cause}"))
+            if (held := case.token_of(chain.agent, self._clock())) and not chain.may_replace(held):
+                return Objection("untrusted", printable(f"{chain.agent} is vouched for by {held.links[-1].iss!r}"))
             if self._encrypted_only and chain.encryption_key is None:  # Our moves would be relayed to it in the clear.
                 return Objection("encryption-required", f"the token of {chain.agent} names no encryption key")
         return None
@@ -149,7 +151,8 @@ class Desk:
         if coordinator.agent == self._jid and coordinator.id != chain.id:
             objection: Objection | None = Objection("token-replaced", "its keys were changed after the prepare")
         else:
-            objection = await self._comply(deals, question.waived) or await self._ask(approve())
+            objection = self._distrust(case, question.cosigners)
+            objection = objection or await self._comply(deals, question.waived) or await self._ask(approve())
         objection = objection or await self._prepare(Transaction(question.transaction, self._jid, deals))
         votes = []
         for index, deal in enumerate(question.deals):

@@ -13,7 +13,7 @@ from fipa_negotiation.acl.content import Hello, Status
 from fipa_negotiation.acl.message import Message, initiator_of, step_of
 from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.errors import CheckError, InputError, brief, is_store_failure
-from fipa_negotiation.protocols.catalog import METHODS
+from fipa_negotiation.protocols.catalog import MEETINGS, METHODS
 from fipa_negotiation.protocols.questions import Answer
 from fipa_negotiation.protocols.vocabulary import Authorise, Cancel, LocalEvent
 from fipa_negotiation.runtime import recovery
@@ -229,6 +229,7 @@ class Node:
         self._adopt(clerk, now)
 
     def _clerk(self, case: Case) -> Clerk:
+        case.token_of = self._peers.current
         return Clerk(case, self.outbox, self._refusals, self.register, self.reception.check_confidential)
 
     def _adopt(self, clerk: Clerk, now: float) -> None:
@@ -280,7 +281,10 @@ class Node:
                 raise CheckError("not-invited", "the sender is not a party to this conversation")
             if not channel.has_received(message):
                 self._check_token(message, clerk.case, channel.token, now)
-            if step_of(envelope) == "prepare" and self._aborts.left(clerk.account, now) < 1:
+            if (
+                step_of(envelope) == "prepare"
+                and self._aborts.left(_prober(clerk.account, party.setup.protocol), now) < 1
+            ):
                 clerk.event(Cancel("too-many-aborts"), now)
             clerk.receive(message, channel, now)
             if envelope.performative == Status.performative and party.side == "initiator":
@@ -318,7 +322,7 @@ class Node:
             raise CheckError("unsupported-protocol", "the protocol is not known", f"Use: {', '.join(METHODS)}.")
         if self._open_by_peer[account := _account(message.chain)] >= most:
             raise CheckError("too-many-conversations", f"{most} are open already", "Finish some first.")
-        if self._aborts.left(account, now) < 1:
+        if self._aborts.left(_prober(account, envelope.protocol), now) < 1:
             raise CheckError("too-many-aborts", "too many commits with the sender have aborted", "Try later.")
         clerk = self._clerk(answer_case(self.config, envelope, now))
         self._check_token(message, clerk.case, None, now)
@@ -340,7 +344,7 @@ class Node:
             clerk.fail(error, now)
         self.touched[name] = None
         if party.aborts > aborts and party.side == "responder":
-            self._aborts.charge(clerk.account, now)
+            self._aborts.charge(_prober(clerk.account, party.setup.protocol), now)
         if not clerk.awaited or clerk.closed:
             self._greeting.pop(name, None)
         if party.deals:
@@ -354,6 +358,11 @@ def _is_old_business(message: Message, case: Case) -> bool:
     """Once a link has ended no move can count, but each must use up its `seq`, or an `ack` would be stuck behind it."""
     party = case.conversation.party
     return step_of(message.envelope) in _SETTLING or party.table.final(party.links[message.envelope.sender].state)
+
+
+def _prober(account: str, protocol: str) -> str:
+    """Any guest can abort a meeting, so those aborts do not shut its chair out of other business."""
+    return f"{account} in meetings" if protocol in MEETINGS else account
 
 
 def _account(chain: Chain) -> str:

@@ -155,6 +155,7 @@ def _check_party(party: Party, initiator: bool, protocol: str, ontology: Ontolog
         raise place.at("preferences").error("missing-key", "a bargainer needs preferences", "Add `preferences`.")
     usable = {"reserve": initiator, "request": initiator} | dict.fromkeys(("quote", "cost", "prices"), method == "bid")
     usable["strategy"] = spec.strategy is not None and method is not None and _provides(party, method)
+    usable["resolves"] = not spec.resolves or (method == "decide" and protocol != "mediated")
     for key, used in usable.items():
         if getattr(spec, key) is not None and not used:
             cause = f"it has no effect for the {'initiator' if initiator else 'responder'} of {protocol}"

@@ -68,6 +68,9 @@ def build_profile(
     preferences = Preferences()
     if spec.preferences:
         preferences = build_preferences(spec.preferences, ontology, place.at("preferences"))
+    if preferences.discount < 1 and deadline.rounds is None and deadline.seconds is not None:
+        fix = "Add `rounds` to the deadline, or remove the discount."
+        raise place.at("preferences", "discount").error("bad-value", "a discount runs over rounds", fix)
     with place.at("context").blame():
         preferences.in_context(spec.context)
     given = {key: value for source in (shared, spec) for key, value in source if value is not None}

@@ -34,7 +34,7 @@ def record(n):
     return [
         move
         for move in moves
-        if move.split()[1] in ("propose", "counter", "accept", "reject", "pass", "defer", "resume")
+        if move.split()[1] in ("propose", "counter", "accept", "reject", "pass", "defer", "resume", "reopen")
     ]
 
 
@@ -136,7 +136,7 @@ def test_one_no_vote_aborts_on_all_sides_and_the_meeting_goes_on(net, protocol, 
     system = voting(False)
     n = net(either(protocol, **{who: using(system)}, deadline={"rounds": 1})).open()
     assert (outcomes(n), system.calls) == ({"committed"}, ["prepare", "abort", "prepare", "commit"])
-    assert record(n).count("ann resume") == 1
+    assert record(n).count("ann reopen") == 1
     assert [n[name].balance() for name in PARTIES] == [(100, 0)] * 3
 
 
@@ -197,6 +197,7 @@ def test_a_compliance_hold_waits_for_a_reviewer(net, protocol, who, rule):
     hold = (ruling if who == "ann" else rule)(Verdict("hold", "large"))
     n = net(either(protocol, **{who: hold})).open()
     assert outcomes(n) == {"deferred"}
+    assert {n[name].jid for name in PARTIES if name != who} <= set(n[who].items()[0]["counterparties"])
     n[who].rule("approve")
     assert (outcomes(n), len(n[who].items(pending=None))) == ({"committed"}, 1)
 

@@ -1,17 +1,21 @@
 """What a chair or a guest who holds only its own key cannot do to a meeting."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import replace
 
 import pytest
 
 from fipa_negotiation import CheckError
-from fipa_negotiation.acl.content import Accept, Counter, Prepare, Propose, Relay, YourTurn
+from fipa_negotiation.acl.content import Accept, Counter, Defer, Prepare, Propose, Relay, Resume, YourTurn
 from fipa_negotiation.audit.certificates import read_certificate
-from fipa_negotiation.authority.issue import issue
-from fipa_negotiation.authority.trust import Trust
+from fipa_negotiation.authority.issue import delegate, issue
+from fipa_negotiation.authority.trust import Revocations, Trust, revoke
+from fipa_negotiation.runtime.profiles import Instruction
 from fipa_negotiation.signing.keys import PrivateKey
 from tests.protocols.test_meeting import either, offer, outcomes
-from tests.support.scenarios import meeting, scripted
+from tests.runtime.test_recovery import renewed
+from tests.runtime.test_revocation import reload
+from tests.support.scenarios import meeting, scripted, using, voting
 
 
 def stopped_at(net, label, scenario=None):
@@ -140,22 +144,92 @@ def test_an_acceptance_of_other_terms_is_refused_and_never_relayed(net):
     assert n.transcript("ann>cat")[-1] == "ann>cat propose"
 
 
-@pytest.mark.parametrize(
-    ("cheat", "code"),
-    [("dropped", "bad-decision"), ("own", "untrusted"), ("swapped", "bad-signature"), ("puppet", "untrusted")],
-)
+@pytest.mark.parametrize(("cheat", "code"), [("dropped", "bad-decision"), ("own", "bad-signature")])
 def test_a_commit_counts_only_with_the_true_vote_of_every_party(net, cheat, code):
     n = stopped_at(net, "ann>cat decide-commit")
-    content = n.held[0].envelope.content
-    (bob,) = content["cosigners"]
-    cosigners = {
-        "dropped": [],
-        "own": n.last("ann>bob decide-commit").envelope.content["cosigners"],
-        "swapped": [bob | {"vote": content["votes"][0]}],
-        "puppet": [bob | {"tokens": invented(n, "bob")}],
-    }[cheat]
-    assert refusals(n, "cat", n.resign(n.held[0], {"cosigners": cosigners})) == [code]
+    votes = [n.held[0].envelope.content["votes"][0]] * (1 if cheat == "dropped" else 2)
+    assert refusals(n, "cat", n.resign(n.held[0], {"votes": votes})) == [code]
     assert (n["cat"].outcome, n["cat"].balance()) == (None, (0, 100))
+
+
+def test_a_guest_votes_no_if_a_cosigner_is_announced_under_a_revoked_token(net):
+    n = stopped_at(net, "ann>cat prepare")
+    stolen = renewed(n["bob"], key=PrivateKey.generate()).chain
+    n["cat"].config.trust.add_revocations(Revocations.parse(revoke(stolen, n["bob"].principal_key, None, n.now)))
+    n.hold = lambda label: True
+    n.deliver(n.resign(n.held[0], {"tokens": {n["bob"].jid: list(stolen.tokens)}})).run()
+    assert (n.transcript("cat>ann")[-1], n["cat"].balance()) == ("cat>ann vote-no", (0, 0))
+
+
+def test_a_cosigner_cannot_be_announced_under_another_principal(net):
+    n = stopped_at(net, "ann>cat prepare")
+    assert refusals(n, "cat", n.resign(n.held[0], {"tokens": {n["bob"].jid: invented(n, "bob")}})) == ["untrusted"]
+
+
+def test_a_yes_under_a_token_that_the_others_were_not_shown_is_tried_again(net):
+    n = stopped_at(net, "ann>bob prepare")
+    reload(n["bob"], mandate=(mandate := renewed(n["bob"])))
+    assert (outcomes(n.release().advance(5)), n.transcript("ann>cat").count("ann>cat prepare")) == ({"committed"}, 2)
+    assert n["cat"].results[-1].certificates[0]["tokens"][n["bob"].jid] == list(mandate.chain.tokens)
+
+
+def test_a_vote_too_long_to_pass_on_aborts_before_anyone_is_committed(net):
+    n = stopped_at(net, "bob>ann vote-yes")
+    header, payload, _ = n.held[0].envelope.content["vote"].split(".")
+    padded = f"{header}.{b64(urlsafe_b64decode(payload + '==') + b' ' * 98_000)}"
+    vote = f"{padded}.{b64(n['bob'].config.key.sign(padded.encode()))}"
+    n.deliver(n.resign(n.held[0], {"vote": vote})).run()
+    assert (n.transcript("ann>cat")[-1], n["ann"].codes("exception")[0]) == ("ann>cat decide-abort", "too-large")
+    assert [n[name].balance() for name in ("ann", "cat")] == [(0, 0)] * 2
+
+
+def test_a_token_too_long_to_pass_on_ends_the_meeting_with_its_cause(net):
+    n = net(meeting())
+    reload(n["bob"], mandate=renewed(n["bob"], ontologies=("widgets", *(f"{i:0500}" for i in range(100)))))
+    assert (n.open()["ann"].outcome, n.transcript()) == ("no-deal", [])
+    assert "the token of bob@localhost is too long" in n["ann"].results[-1].reason
+
+
+def test_the_chair_cannot_delegate_to_the_jid_of_a_member_that_a_guest_knows(net):
+    n = net(meeting())
+    n["cat"].node.open(Instruction(counterparties=[n["bob"].jid]), None, n.now)
+    n.run().hold = lambda label: label == "ann>cat cfp"
+    grant = n.scenario.parties["ann"].grant(n["bob"].jid, PrivateKey.generate().public, int(n.now), int(n.now) + 999)
+    puppet = delegate(n["ann"].config.mandate, n["ann"].config.key, grant).chain
+    written = n.open().held[0].envelope.content["meeting"]
+    tokens = written["tokens"] | {n["bob"].jid: list(puppet.tokens)}
+    n.deliver(n.resign(n.held[0], {"meeting": written | {"tokens": tokens}})).run()
+    assert n.transcript("cat>ann") == ["cat>ann refuse"]
+
+
+def test_the_chair_cannot_void_an_agreement_without_an_abort(net):
+    n = stopped_at(net, "ann>cat prepare")
+    frame = n.held[0].envelope
+    reopen = replace(frame, performative="inform", content={"step": "reopen", "follows": floor(n, "cat").head})
+    assert refusals(n, "cat", n["ann"].node.outbox.sign(reopen)) == ["illegal-move"]
+
+
+def test_a_party_cannot_hold_a_meeting_open_by_deferring_again_and_again(net):
+    n = stopped_at(net, "ann>bob turn")
+    record = floor(n, "ann")
+    for _ in range(6):
+        for move in Defer(n.now + 9, follows=record.head), Resume(record.head):
+            record.check(n["bob"].jid, move)
+            record.apply(n["bob"].jid, move, record.head)
+    with pytest.raises(CheckError, match=r"Send one of: propose\."):
+        record.check(n["bob"].jid, Defer(n.now + 9, follows=record.head))
+
+
+def test_a_guest_that_votes_no_does_not_shut_the_chair_out_of_other_business(net):
+    n = net(meeting(bob=using(voting(*[False] * 9))))
+    n["cat"].restart(max_aborts_per_hour=3)
+    assert outcomes(n.open()) == {"aborted"}
+    n["ann"].node.open(Instruction(counterparties=[n["cat"].jid]), None, n.now)
+    assert n.run()["cat"].outcome == "committed"
+
+
+def b64(data):
+    return urlsafe_b64encode(data).decode().rstrip("=")
 
 
 def test_a_certificate_without_one_party_does_not_verify(net):

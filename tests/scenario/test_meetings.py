@@ -20,7 +20,7 @@ NAMES = ["cost", "quality", "schedule", "risk"]
 PUBLIC = {
     *("agenda", "ontology", "request", "rounds", "role", "expires", "meeting", "parties", "mediator", "tokens"),
     *("step", "follows", "sender", "move", "terms", "reasons", "reason", "offer"),
-    *("phase", "transaction", "deal", "salt", "yes", "vote", "votes", "commit", "decision", "cosigners", "resume"),
+    *("phase", "transaction", "deal", "salt", "yes", "vote", "votes", "commit", "decision", "resume"),
 }
 
 

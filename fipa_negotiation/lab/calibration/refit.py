@@ -69,7 +69,7 @@ def _fewest_changes(negotiations: Sequence[Sequence[Clue]], present: Settings) -
     held: list[str] = []
     score = free = _hold_out(negotiations, present, held)
     for group in GROUPS if free.current - free.refitted >= _LEAST_GAIN else ():
-        if (trial := _hold_out(negotiations, present, [*held, group])).refitted - free.refitted < _LEAST_GAIN:
+        if (trial := _hold_out(negotiations, present, [*held, group])).refitted - free.refitted < _LEAST_GAIN / 4:
             held, score = [*held, group], trial
     return held, score
 
