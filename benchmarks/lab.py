@@ -129,7 +129,7 @@ def measure_offers(source: ScenarioSource, rounds: int, trials: int) -> Figures:
         theirs.append(their_pace(scenario, rounds))
         settle()
         ours.append(our_pace(scenario, range(trial * plays, (trial + 1) * plays)))
-    figures = {"outcomes": analyze_scenario(scenario).outcomes, "rounds": rounds}
+    figures: Figures = {"outcomes": analyze_scenario(scenario).outcomes, "rounds": rounds}
     for kind in Pace._fields:
         figures[kind] = compare([getattr(p, kind) for p in ours], [getattr(p, kind) for p in theirs], "us", 1e6)
     return figures
@@ -213,7 +213,7 @@ def measure(data: Path, quick: bool) -> Figures:
     their_pace(boulwares(sources["Laptop"], FEWER_ROUNDS), FEWER_ROUNDS)  # Neither side is timed while it imports.
     play(boulwares(sources["Laptop"], FEWER_ROUNDS), 0)
     measure_tournament([sources["Laptop"]], 1, 1)
-    offers = [
+    offers: list[Figures] = [
         {"size": size, "domain": name}
         | measure_offers(sources[name], rounds, slow_trials if size == "large" else trials)
         for rounds in (ROUNDS, FEWER_ROUNDS)

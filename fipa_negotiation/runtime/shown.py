@@ -46,7 +46,8 @@ class Witness:
 
     def __init__(self, situation: Shown) -> None:
         self._situation = situation
-        self._names, self._read = _fields_of(type(situation))
+        kind: type = type(situation)
+        self._names, self._read = _fields_of(kind)
         self._before = self._read(situation)
 
     def check(self) -> None:
