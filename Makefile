@@ -24,6 +24,7 @@ generated: .venv/installed
 bench: .venv/installed
 	$(BIN)/python benchmarks/wire.py
 	$(BIN)/python benchmarks/soak.py
+	$(BIN)/python benchmarks/lab.py
 
 # The pins are for the Python that CI uses. Where one of them does not fit, the ranges in pyproject.toml apply.
 .venv/installed: pyproject.toml requirements-dev.txt

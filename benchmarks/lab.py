@@ -259,7 +259,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the public Genius domains")
     options = parser.parse_args()
     if find_spec("negmas") is None:
-        sys.exit("This needs NegMAS: pip install 'fipa-negotiation[negmas]'")
+        sys.exit("This needs NegMAS: run `pip install '.[negmas]'` in a clone.")
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with warnings.catch_warnings(), redirect_stdout(StringIO()):  # NegMAS draws a progress bar there.

@@ -25,9 +25,15 @@ class Content(Record):
     __slots__ = ()
     performative: ClassVar[str]
 
+    def __init_subclass__(cls) -> None:
+        """`act` is read several times for each move, so it is a plain attribute wherever the class decides it."""
+        own = vars(cls)
+        if "act" not in own and (act := own.get("step") or own.get("performative")):
+            cls.act = act  # type: ignore[method-assign]
+
     @property
     def act(self) -> str:
-        return self.performative
+        raise NotImplementedError
 
 
 class Step(Content):
@@ -36,10 +42,6 @@ class Step(Content):
     __slots__ = ()
     performative = "inform"
     step: str
-
-    @property
-    def act(self) -> str:
-        return self.step
 
 
 @dataclass(frozen=True, slots=True)
@@ -258,9 +260,7 @@ class Prepare(Content):
     """In a meeting, the chains of the other guests, where they are no longer those of the invitation."""
     phase: Literal["prepare"] = "prepare"
 
-    @property
-    def act(self) -> str:
-        return "prepare"
+    act = "prepare"
 
 
 @dataclass(frozen=True, slots=True)
@@ -297,9 +297,7 @@ class Ack(Content):
     transaction: TransactionId
     phase: Literal["ack"] = "ack"
 
-    @property
-    def act(self) -> str:
-        return "ack"
+    act = "ack"
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,21 +17,11 @@ from fipa_negotiation.ontology.values import EXACT
 from fipa_negotiation.protocols import questions
 from fipa_negotiation.protocols.questions import Checked, Objection
 from fipa_negotiation.protocols.review import HOLD
-from fipa_negotiation.runtime.desk import Desk, close_all, make_all
+from fipa_negotiation.runtime.compliance import comply
+from fipa_negotiation.runtime.desk import close_all, make_all
 from fipa_negotiation.runtime.guard import PluginError
 from fipa_negotiation.scenario.bus import slug
 from fipa_negotiation.scenario.load import Party, Scenario
-
-
-class _Compliance(Desk):
-    """The runtime's desk, as far as its rules."""
-
-    def __init__(self, jid: str, member: Party) -> None:
-        self._jid, self._timeout = jid, member.profile.plugin_timeout
-        self.rules = make_all(member.systems.compliance)
-
-    async def judge(self, deals: Sequence[Deal], waived: Sequence[str]) -> Objection | None:
-        return await self._comply(deals, waived)
 
 
 class LabDesk:
@@ -41,7 +31,7 @@ class LabDesk:
         self._name, self._budgets, self._limits, self._watch = name, mandate.budgets, limits, watch
         self._spent, self._drawn = Decimal(0), 0
         self._jids = _jids(scenario) if member.systems.compliance else {}
-        self._compliance = _Compliance(self._jids[name], member) if self._jids else None
+        self._rules, self._timeout = make_all(member.systems.compliance), member.profile.plugin_timeout
 
     def answer(self, question: questions.Question) -> questions.Answer:
         match question:
@@ -65,9 +55,9 @@ class LabDesk:
         return Checked(objection=self._no_room(question.amount))
 
     def close(self) -> None:
-        if self._compliance:
+        if self._rules:
             with suppress(PluginError):
-                self._watch.wait(close_all(self._compliance.rules), calls=len(self._compliance.rules))
+                self._watch.wait(close_all(self._rules), calls=len(self._rules))
 
     def _beyond(self, deals: Sequence[Deal]) -> Objection | None:
         for deal in deals:
@@ -86,13 +76,13 @@ class LabDesk:
         return None
 
     def _comply(self, deals: Sequence[Deal], waived: Sequence[str]) -> Objection | None:
-        if self._compliance is None:
+        if not self._rules:
             return None
         jids, names = self._jids, {jid: name for name, jid in self._jids.items()}
         shown = [replace(deal, parties={jids[name]: role for name, role in deal.parties.items()}) for deal in deals]
-        judging = self._compliance.judge(shown, [jids[name] for name in waived])
+        judging = comply(self._rules, shown, [jids[name] for name in waived], jids[self._name], self._timeout)
         try:
-            objection = self._watch.wait(judging, calls=len(deals) * len(self._compliance.rules))
+            objection = self._watch.wait(judging, calls=len(deals) * len(self._rules))
         except PluginError as error:
             return Objection(HOLD, f"a compliance rule {error}", review=True)
         return objection and replace(objection, counterparties=tuple(names[jid] for jid in objection.counterparties))

@@ -85,7 +85,7 @@ class _Arguing:
     def _concede(self, turn: Turn, wanted: Terms) -> tuple[dict[str, Value], set[str]]:
         """What the rules give, and the terms that may pay for it."""
         utility, best = turn.preferences.utility, turn.space.offer(turn.space.best, wanted)
-        last, ranges = self._last or wanted, turn.space._ranges
+        last, ranges = self._last or wanted, turn.space.ranges
         given: dict[str, Value] = {}
         payable: set[str] = set()
         disputes = sorted(self._disputes.values(), key=lambda dispute: dispute.rule.number)
@@ -138,4 +138,4 @@ def _pay(turn: Turn, wanted: Terms, given: Terms, payable: set[str]) -> Terms:
     if not payable or preferences.utility(terms) >= target:
         return terms
     fixed = pinned({name: value for name, value in terms.items() if name not in payable})
-    return Space(turn.ontology, preferences, intersect(turn.space._ranges, fixed)).offer(target, terms)
+    return Space(turn.ontology, preferences, intersect(turn.space.ranges, fixed)).offer(target, terms)

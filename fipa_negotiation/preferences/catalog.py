@@ -16,4 +16,4 @@ BARGAINERS: dict[str, type] = {
     "hardliner": Hardliner,
     "random": RandomOffers,
 }
-DEFAULT = "boulware"
+DEFAULT = "adaptive"

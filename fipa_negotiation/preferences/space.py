@@ -24,7 +24,7 @@ class Space:
     def __init__(self, ontology: Ontology, preferences: Preferences, ranges: Ranges) -> None:
         axes = [make_axis(term, ranges.get(name, _ANY), preferences) for name, term in ontology.terms.items()]
         self._axes = [axis for axis in axes if axis]
-        self._ranges = ranges
+        self.ranges = ranges
         self.empty = len(self._axes) < len(axes)
         self.best = min(rounded(sum(axis.best for axis in self._axes)), 1.0)
         self.worst = min(rounded(sum(axis.worst for axis in self._axes)), 1.0)
@@ -36,7 +36,7 @@ class Space:
         """The last offer near each of some terms, with the least and the most utility that lead to it."""
 
     def __contains__(self, terms: Terms) -> bool:
-        return all(terms[name] in allowed for name, allowed in self._ranges.items())
+        return all(terms[name] in allowed for name, allowed in self.ranges.items())
 
     def vary(self, terms: Terms, rng: Random) -> Terms:
         """The same terms with one or two changed at random, as another `near` for when offers stall."""

@@ -56,6 +56,8 @@ class Turn(Situation):
     """All who must agree, itself included, in the order of their turns. A mediator is not among them."""
     voting: bool
     """The offer is a mediator's text. An `Offer` then counts as a `Reject`: only its reasons are sent."""
+    rounds: int | None = None
+    """The deadline, if it is one of rounds."""
 
     @property
     def their_last_offer(self) -> Terms | None:

@@ -190,6 +190,8 @@ class Bargainer(Party):
             last,
             self._parties,
             offer in self._conduct.blocked,
+            False,
+            deadline.rounds,
         )
         self._turn = question
         self.ask(question, self._play)

@@ -2,13 +2,13 @@
 
 from typing import cast
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Counter, Join, Meeting, Propose, Refuse, Relay, Reopen, YourTurn
+from fipa_negotiation.acl.content import Agenda, Cfp, Join, Meeting, Refuse, Relay, Reopen, YourTurn
 from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.coordinator import SHARED_BYTES, Coordinator
-from fipa_negotiation.protocols.floor import Public
+from fipa_negotiation.protocols.floor import OFFERS, Public
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.member import INVITED, MEDIATED, STACKED, Member
 from fipa_negotiation.protocols.move import Move
@@ -56,7 +56,7 @@ class Chair(Member):
             raise CheckError("malformed", "the move is too large to be relayed")
         if move.token is not self._shown.get(link.peer):
             self._check_token(link)
-        if isinstance(content, Propose | Counter):
+        if isinstance(content, OFFERS):
             self.check_unexpired(content.expires)
         self.check_public(link, content)
 

@@ -25,6 +25,7 @@ from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.protocols.deadline import RoundLimit
 
 Public = Propose | Counter | Accept | Reject | Pass | Defer | Resume | Reopen | Join
+OFFERS, _ANSWERS = (Counter, Propose), (Accept, Reject)
 _MOST_DEFERS = 6  # By one party in one round. A review uses up no turn, so there must be an end to them.
 
 
@@ -81,7 +82,7 @@ class Floor:
             raise CheckError("illegal-move", f"{sender} cannot send {move.act!r} at this point of the meeting", fix)
         if move.follows != self.head:
             raise CheckError("other-record", f"the move by {sender} follows other moves than we have seen")
-        if isinstance(move, Accept | Reject):
+        if isinstance(move, _ANSWERS):
             assert self.offer is not None
             if move.offer != self.offer.id:
                 raise CheckError("unknown-offer", "it does not name the live offer", "Name the record's hash at it.")
@@ -95,7 +96,7 @@ class Floor:
             self.roles[sender] = move.role
             return
         self.head = head
-        if isinstance(move, Counter | Propose):
+        if isinstance(move, OFFERS):
             self.history.append(Step(sender, move.act, move.terms, move.reasons if isinstance(move, Counter) else ()))
             self._table(Standing(head, sender, move.terms, move.expires, backers=sender != self.mediator))
         elif isinstance(move, Accept):

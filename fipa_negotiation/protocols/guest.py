@@ -2,10 +2,10 @@
 
 from typing import cast
 
-from fipa_negotiation.acl.content import Cfp, Counter, Join, Propose, Refuse, Relay, Reopen, YourTurn
+from fipa_negotiation.acl.content import Cfp, Join, Refuse, Relay, Reopen, YourTurn
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.protocols.floor import Public
+from fipa_negotiation.protocols.floor import OFFERS, Public
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.member import INVITED, MAX_PARTIES, MEDIATED, STACKED, Member
 from fipa_negotiation.protocols.move import Move
@@ -42,7 +42,7 @@ class Guest(Member):
         elif isinstance(content, Reopen) and link.agreed:  # Each try at a better deal must cost the chair an abort.
             raise CheckError("illegal-move", "what was agreed has not been aborted")
         elif isinstance(content, Public):
-            if isinstance(content, Propose | Counter):
+            if isinstance(content, OFFERS):
                 self.check_unexpired(content.expires)
             self.check_public(link, content)
 

@@ -5,7 +5,6 @@ on as it was signed, so it can neither forge nor alter one. A meeting ends when 
 """
 
 from abc import abstractmethod
-from typing import ClassVar
 
 from fipa_negotiation.acl.content import Accept, Cfp, Counter, Defer, Propose, Reject, Reopen, Resume
 from fipa_negotiation.authority.limits import Limits
@@ -24,6 +23,7 @@ from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, START, Rows, Table, commit_rows
 
 INVITED, SEATED = "invited", "seated"
+_WITH_TERMS, _WITH_REASONS, _RESTARTS = (Propose, Counter, Accept), (Counter, Reject), (Resume, Reopen)
 MAX_PARTIES = 32  # The invitation carries every member's token chain, and the decision every vote.
 
 
@@ -50,7 +50,7 @@ MEDIATED = Table("mediated", _rows((), ("propose",)))
 
 
 class Member(Party):
-    table: ClassVar[Table]
+    abort_by_another = "not every party voted yes"
     floor: Floor
 
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
@@ -80,10 +80,10 @@ class Member(Party):
 
     def check_public(self, author: Link, move: Public) -> None:
         self.floor.check(author.peer, move)
-        if isinstance(move, Propose | Counter | Accept):
+        if isinstance(move, _WITH_TERMS):
             request = self.agenda.request
             self.check_offer(author, move.terms, request, request if author.peer == self.floor.parties[0] else {})
-        for reason in move.reasons if isinstance(move, Counter | Reject) else ():
+        for reason in move.reasons if isinstance(move, _WITH_REASONS) else ():
             if reason.term not in self.ontology.terms:
                 raise CheckError("malformed", "a reason names a term that the ontology lacks")
 
@@ -96,7 +96,7 @@ class Member(Party):
             if sender != me:
                 self.wait_on(self.others[sender], move)
             return
-        if isinstance(move, Resume | Reopen):
+        if isinstance(move, _RESTARTS):
             self.reopen()
             self.deadline.resume()
             self.deadline.extend_to(floor.rounds_needed)

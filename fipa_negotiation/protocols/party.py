@@ -52,6 +52,7 @@ class Party(ABC):
         *("abort_cause", "now", "questions", "_asked", "_timers", "_effects"),
     )
     table: ClassVar[Table]
+    abort_by_another: ClassVar[str] = "the initiator called it off"
     commit: Commit
 
     def __init__(self, setup: Setup, ontology: Ontology, notary: Notary) -> None:
@@ -247,7 +248,7 @@ class Party(ABC):
     def note_abort(self, objection: Objection | None, failed: list[Link]) -> None:
         self.aborts += 1
         voters = [self.setup.me] * bool(objection) + [link.peer for link in dict.fromkeys(failed)]
-        self.abort_cause = f"no yes vote from {', '.join(voters)}" if voters else "the initiator called it off"
+        self.abort_cause = f"no yes vote from {', '.join(voters)}" if voters else self.abort_by_another
         if objection and objection.review:
             self.note_review(objection, self.agreed())
         detail = f"[{objection.code}] {objection.cause}" if objection else None

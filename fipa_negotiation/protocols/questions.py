@@ -101,6 +101,7 @@ class TakeTurn(ForStrategy):
     blocked: bool = False
     """Its compliance rules forbid accepting the offer."""
     voting: bool = False
+    rounds: int | None = None
 
 
 @dataclass(slots=True, kw_only=True)

@@ -53,6 +53,7 @@ class Speaker:
             parties=floor.parties,
             blocked=offer in self.conduct.blocked,
             voting=floor.voting,
+            rounds=member.deadline.rounds,
         )
         member.ask(question, lambda chosen: self._play(chosen, offer, last))
 

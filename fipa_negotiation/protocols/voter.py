@@ -49,6 +49,9 @@ class _Attempt:
 
 
 class Voter(Commit):
+    _checked: _Attempt
+    """What `check` made of the prepare that `receive` is about to be given."""
+
     def __init__(self, party: Party, roster: Mapping[str, Chain] = MappingProxyType({})) -> None:
         """`roster` has the chains of the other guests, where a deal is among several parties."""
         self._party, self._roster = party, roster
@@ -71,7 +74,7 @@ class Voter(Commit):
     def check(self, link: Link, move: Move) -> None:
         content = move.content
         if isinstance(content, Prepare):
-            self._check_prepare(link, content)
+            self._checked = self._check_prepare(link, move, content)
             return
         assert isinstance(content, Decided | Status)
         if self._open is None or content.transaction != self._open.transaction:
@@ -82,8 +85,7 @@ class Voter(Commit):
         party, content = self._party, move.content
         if isinstance(content, Prepare):
             party.disarm("reply", "deadline")
-            deal = party.make_deal(link, content.salt)
-            attempt = _Attempt(content.transaction, link, deal, move, self._cosigners(deal, content))
+            attempt = self._checked
             self._open = self._attempts[attempt.transaction] = attempt
             deals = [attempt.deal]
             waived = party.review.waived_among(deals)
@@ -168,7 +170,7 @@ class Voter(Commit):
     def _note_review(self, attempt: _Attempt, code: str, cause: str) -> None:
         self._party.note_review(Objection(code, cause), {attempt.link.peer: attempt.deal.terms}, attempt.transaction)
 
-    def _check_prepare(self, link: Link, prepare: Prepare) -> None:
+    def _check_prepare(self, link: Link, move: Move, prepare: Prepare) -> _Attempt:
         transaction = prepare.transaction
         if transaction in self._attempts or not transaction.startswith(f"{self._party.setup.conversation}/"):
             raise CheckError("wrong-transaction", "the id is used or foreign", "Draw a fresh id for each attempt.")
@@ -176,7 +178,7 @@ class Voter(Commit):
             raise CheckError("illegal-move", "we have agreed to nothing that could be prepared")
         if prepare.deal != (deal := self._party.make_deal(link, prepare.salt)).digest:
             raise CheckError("terms-changed", "the deal's hash is not that of the agreed terms")
-        self._cosigners(deal, prepare)
+        return _Attempt(transaction, link, deal, move, self._cosigners(deal, prepare))
 
     def _cosigners(self, deal: Deal, prepare: Prepare) -> list[Chain]:
         """The only chains under which the other guests' votes will count. Our own vote vouches for them."""

@@ -16,8 +16,8 @@ from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.commitment.approver import total
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Vote
-from fipa_negotiation.commitment.interfaces import Transaction, Verdict
-from fipa_negotiation.errors import CheckError, InputError, NegotiationError, brief
+from fipa_negotiation.commitment.interfaces import Transaction
+from fipa_negotiation.errors import CheckError, InputError, NegotiationError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.questions import (
     Answer,
@@ -33,8 +33,8 @@ from fipa_negotiation.protocols.questions import (
     Signed,
     Vet,
 )
-from fipa_negotiation.protocols.review import HOLD
 from fipa_negotiation.runtime.case import Case
+from fipa_negotiation.runtime.compliance import comply
 from fipa_negotiation.runtime.config import AgentConfig, Plugin
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.signing.jws import Typ, sign
@@ -164,27 +164,7 @@ class Desk:
         return Checked(tuple(votes), objection)
 
     async def _comply(self, deals: Sequence[Deal], waived: Sequence[str]) -> Objection | None:
-        """A block outranks a hold, since no reviewer could lift it."""
-        found: dict[bool, list[tuple[str, str]]] = {True: [], False: []}
-        for name, rule in self.rules:
-            for deal in deals:
-                verdict, peer = await self._judge(rule, deal), next(jid for jid in deal.parties if jid != self._jid)
-                if verdict.result == "block" or (verdict.result != "pass" and peer not in waived):
-                    cause = f"compliance rule {name}: {verdict.reason or verdict.result}"
-                    found[verdict.result == "block"].append((peer, cause))
-        if not (objections := found[True] or found[False]):
-            return None
-        peers, causes = (tuple(dict.fromkeys(column)) for column in zip(*objections, strict=True))
-        return Objection(
-            "compliance-block" if found[True] else HOLD, printable("; ".join(causes)), not found[True], peers
-        )
-
-    async def _judge(self, rule: Any, deal: Deal) -> Verdict:
-        try:
-            verdict = await guarded(rule.check, deal, self._jid, timeout=self._timeout)
-        except PluginError as error:
-            return Verdict("hold", str(error))
-        return verdict if isinstance(verdict, Verdict) else Verdict("hold", f"returned {brief(verdict)}, not a Verdict")
+        return await comply(self.rules, deals, waived, self._jid, self._timeout)
 
     async def _prepare(self, transaction: Transaction) -> Objection | None:
         for name, participant in self._participants:

@@ -69,6 +69,8 @@ class Strategist:
         self._setup, self._preferences = setup, preferences_of(profile, setup.context)
         self._timeout, self._call = profile.plugin_timeout if profile else 0, call
         self._ontology = profile.ontology if profile else ontology
+        if self._method == "mediate":  # It has no preferences to keep in its own terms.
+            self._ontology, translation = ontology, None
         self._built_in = self.plugin.built_in
         self._shown_ontology = self._ontology if self._built_in else copy_ontology(self._ontology)
         self._shown_preferences = self._preferences if self._built_in else copy_preferences(self._preferences)
@@ -164,6 +166,7 @@ class Strategist:
             turn.last,
             tuple(turn.parties),
             turn.voting,
+            turn.rounds,
         )
 
     def _make_room(self, question: ForStrategy, theirs: Limits | None) -> _Room:

@@ -148,6 +148,6 @@ class Witness:
         if self._reach is None or self._reach[0] is not space:
             terms, scored = self._subject.profile.ontology.terms, self._preferences.scores
             unweighted = replace(self._preferences, weights=dict.fromkeys(scored, 1.0))
-            axes = [make_axis(terms[name], space._ranges.get(name, Range()), unweighted) for name in scored]
+            axes = [make_axis(terms[name], space.ranges.get(name, Range()), unweighted) for name in scored]
             self._reach = space, tuple(a.worst for a in axes if a), tuple(a.best for a in axes if a)
         return self._reach[1:]

@@ -54,7 +54,7 @@ class Bridge:
         rounds = turn.rounds
         if self._seat is None or self._seat[0] is not turn.space or self._seat[2].over or turn.voting:
             bilateral = len(turn.parties) == 2 and not turn.voting
-            outcomes = playable_outcomes(turn.ontology, turn.preferences, turn.space._ranges, bilateral)
+            outcomes = playable_outcomes(turn.ontology, turn.preferences, turn.space.ranges, bilateral)
             session = Session(
                 self._make(), outcomes.utility_function(), opens=turn.parties[0] == turn.me, rounds=rounds
             )
