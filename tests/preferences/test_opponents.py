@@ -1,14 +1,18 @@
+import re
 from dataclasses import replace
 from itertools import islice
 from statistics import correlation, fmean
 
 import pytest
 
+import fipa_negotiation
+from fipa_negotiation.preferences import opponents
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.menu import Menu
 from fipa_negotiation.preferences.opponents import ConcessionModel, FrequencyModel, Opponents
 from fipa_negotiation.scenario.generate import generate_scenario
-from tests.support.turns import first_turn
+from tests.support.cli import ROOT
+from tests.support.turns import first_turn, played
 
 TURN = first_turn(
     {
@@ -52,9 +56,9 @@ def test_each_party_gets_a_model_of_its_own_offers_which_a_restart_rebuilds():
     other = {"price": 0, "days": 0, "colour": "blue"}
     history = [Step("me", "propose", other), Step("her", "counter", other), Step("mediator", "propose", other)]
     history += [step for terms in OFFERS for step in (Step("you", "counter", terms), Step("her", "reject"))]
-    opponents, turn = Opponents(FrequencyModel), replace(TURN, parties=("me", "you", "her"))
+    kept, turn = Opponents(FrequencyModel), replace(TURN, parties=("me", "you", "her"))
     for length in range(len(history) + 1):
-        models = opponents.update(turn := replace(turn, history=history[:length]))
+        models = kept.update(turn := replace(turn, history=history[:length]))
     assert list(models) == ["you", "her"]
     assert models["her"].utility(other) == 1
     for model in (models["you"], Opponents(FrequencyModel).update(turn)["you"]):
@@ -72,3 +76,11 @@ def test_on_generated_domains_the_concession_model_is_the_more_accurate():
             model = taught(kind, islice(outcomes, 8), mine)
             found.append(correlation([*map(model.utility, outcomes)], [*map(theirs.preferences.utility, outcomes)]))
     assert fmean(scores[ConcessionModel]) > max(fmean(scores[FrequencyModel]), 0.85)
+
+
+def test_the_strategy_in_the_manual_reaches_a_deal():
+    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/strategies.md").read_text(), re.DOTALL)[1]
+    names = vars(fipa_negotiation) | vars(opponents)
+    exec(source.partition("\n")[2], names)
+    result = played(generate_scenario(seed=3), {"use": names["Considerate"]}, "boulware", deadline={"rounds": 20})
+    assert result.outcome == "committed"
