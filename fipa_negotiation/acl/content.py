@@ -80,15 +80,6 @@ class Meeting(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class Cosigner(Record):
-    """Another guest's part in a deal among several parties."""
-
-    jid: Jid
-    tokens: tuple[str, ...]
-    vote: str
-
-
-@dataclass(frozen=True, slots=True)
 class Reveal(Record):
     salt: Salt
     listing: Digest
@@ -212,10 +203,18 @@ class Pass(Step):
 
 @dataclass(frozen=True, slots=True)
 class Resume(Step):
-    """A meeting goes on, after the sender's review or after an abort."""
+    """A meeting goes on after the sender's review."""
 
     follows: Digest
     step: Literal["resume"] = "resume"
+
+
+@dataclass(frozen=True, slots=True)
+class Reopen(Step):
+    """A meeting goes on after an abort."""
+
+    follows: Digest
+    step: Literal["reopen"] = "reopen"
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,6 +254,8 @@ class Prepare(Content):
     transaction: TransactionId
     deal: Digest
     salt: Salt
+    tokens: dict[Jid, tuple[str, ...]] | None = None
+    """In a meeting, the chains of the other guests, where they are no longer those of the invitation."""
     phase: Literal["prepare"] = "prepare"
 
     @property
@@ -282,7 +283,7 @@ class Decided(Content):
     commit: Flag
     decision: str
     votes: tuple[str, ...] = ()
-    cosigners: tuple[Cosigner, ...] | None = None
+    """With a commit, those of the deal's other parties, in its order."""
     phase: Literal["decision"] = "decision"
 
     @property
@@ -369,6 +370,7 @@ _KINDS: dict[tuple[str, str], type[Content]] = {(kind.performative, ""): kind fo
     ("inform", "relay"): Relay,
     ("inform", "pass"): Pass,
     ("inform", "resume"): Resume,
+    ("inform", "reopen"): Reopen,
     ("commit", "prepare"): Prepare,
     ("commit", "vote"): Voted,
     ("commit", "decision"): Decided,

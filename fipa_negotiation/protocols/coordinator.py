@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from fipa_negotiation.acl.content import Ack, Cosigner, Decided, Prepare, Voted
+from fipa_negotiation.acl.content import Ack, Decided, Prepare, Voted
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.protocols.link import Commit, Link
 from fipa_negotiation.protocols.move import Move
-from fipa_negotiation.protocols.notary import check_same_agent
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.questions import CastVotes, Checked, Draw, Drawn, Settle, SignDecision, Signed
 
+SHARED_BYTES = 100_000  # For all guests' tokens, or all their votes, in one message of a meeting.
 _TIMER = "commit"
 
 
@@ -27,6 +27,8 @@ class _Branch:
 
     deal: Deal
     prepare: Move
+    token: Chain | None
+    """What the other guests were told that it votes under."""
     vote: Move | None = None
 
 
@@ -66,14 +68,12 @@ class Coordinator(Commit):
             raise CheckError("wrong-transaction", "it names another transaction than the one under way")
         if isinstance(content, Voted):
             branch = self._branches[link]
-            if self._roster is not None and content.yes:
-                check_same_agent(link.peer, move.token, self._roster)
             self._party.notary.check_vote(move, content, branch.deal, branch.prepare)
 
     def receive(self, link: Link, move: Move) -> None:
         if isinstance(move.content, Voted):
             self._branches[link].vote = move
-            if not move.content.yes:
+            if not move.content.yes or self._unfit_to_pass_on(link, move.token, move.content.vote):
                 self._failed.append(link)
         self._advance()
 
@@ -94,11 +94,26 @@ class Coordinator(Commit):
         shared = None if self._roster is None else party.make_deal(self._links[0], drawn.salts[1])
         for link, salt in zip(self._links, drawn.salts[1:], strict=True):
             deal = shared or party.make_deal(link, salt)
-            self._branches[link] = _Branch(deal, party.send(link, Prepare(self._transaction, deal.digest, deal.salt)))
+            prepare = Prepare(self._transaction, deal.digest, deal.salt, self._renewed_beside(link) or None)
+            self._branches[link] = _Branch(deal, party.send(link, prepare), link.token)
         prepares = [branch.prepare for branch in self._branches.values()]
         deals = self._deals()
         party.ask(CastVotes(self._transaction, deals, prepares, party.review.waived_among(deals)), self._own_vote)
         party.wake(_TIMER, party.now + party.rules.reply_timeout, self._votes_overdue)
+
+    def _renewed_beside(self, link: Link) -> dict[str, tuple[str, ...]]:
+        roster, others = self._roster or {}, (other.token for other in self._links if other is not link)
+        return {one.agent: one.tokens for one in others if one and roster and one.id != roster[one.agent].id}
+
+    def _unfit_to_pass_on(self, link: Link, token: Chain | None, vote: str) -> bool:
+        """A yes that the other guests could not be shown counts as a no, since they would stay in doubt."""
+        if self._roster is None or len(self._links) == 1:
+            return False
+        if len(vote) > SHARED_BYTES // len(self._links):
+            self._party.note_exception("too-large", f"the vote of {link.peer} is too long to pass on")
+            return True
+        announced = self._branches[link].token
+        return bool(token and announced and token.id != announced.id)
 
     def _deals(self) -> list[Deal]:
         return list(dict.fromkeys(branch.deal for branch in self._branches.values()))
@@ -151,10 +166,9 @@ class Coordinator(Commit):
             if branch.deal is deal:
                 assert branch.vote and isinstance(branch.vote.content, Voted)
                 cast[link] = branch.vote.token, branch.vote.content.vote
-        signers = [Cosigner(link.peer, chain.tokens if chain else (), vote) for link, (chain, vote) in cast.items()]
         for link in cast:
-            cosigners = tuple(signer for signer in signers if signer.jid != link.peer)
-            party.send(link, Decided(self._transaction, True, decision, (own_vote,), cosigners or None))
+            others = (vote for other, (_, vote) in cast.items() if other is not link)
+            party.send(link, Decided(self._transaction, True, decision, (own_vote, *others)))
         party.keep(party.notary.certify(deal, cast.values(), own_vote, decision))
 
     def _settled(self, commit: bool) -> None:

@@ -6,13 +6,26 @@ for a turn or for an agreement. Each move names the hash of the record that it f
 
 from dataclasses import dataclass
 
-from fipa_negotiation.acl.content import Accept, Counter, Defer, Join, Meeting, Pass, Propose, Reject, Resume, Role
+from fipa_negotiation.acl.content import (
+    Accept,
+    Counter,
+    Defer,
+    Join,
+    Meeting,
+    Pass,
+    Propose,
+    Reject,
+    Reopen,
+    Resume,
+    Role,
+)
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.protocols.deadline import RoundLimit
 
-Public = Propose | Counter | Accept | Reject | Pass | Defer | Resume | Join
+Public = Propose | Counter | Accept | Reject | Pass | Defer | Resume | Reopen | Join
+_MOST_DEFERS = 6  # By one party in one round. A review uses up no turn, so there must be an end to them.
 
 
 @dataclass(slots=True)
@@ -54,6 +67,10 @@ class Floor:
     def seated(self) -> bool:
         return not self._absent
 
+    @property
+    def may_defer(self) -> bool:
+        return self._defers.count(self.speaker) < _MOST_DEFERS
+
     def last(self, limit: RoundLimit) -> bool:
         """Whether, by this deadline, the speaker's turn is too late for a counter that all could answer."""
         return limit.passed(self.round + 1) and (self._seat > 0 or self.voting)
@@ -93,6 +110,7 @@ class Floor:
         elif isinstance(move, Defer):
             self.history.append(Step(sender, "defer"))
             self.deferred = True
+            self._defers.append(sender)
         else:
             self._resume(sender)
 
@@ -104,15 +122,16 @@ class Floor:
     def _allowed(self, sender: str) -> tuple[str, ...]:
         if self._absent:
             return ("join",) if sender in self._absent else ()
-        if self.agreed or self.deferred:
-            return ("resume",) if sender == (self.parties[0] if self.agreed else self.speaker) else ()
+        if self.agreed:
+            return ("reopen",) if sender == self.parties[0] else ()
         if sender != self.speaker or self.limit.passed(self.round):
             return ()
+        if self.deferred:
+            return ("resume",)
         if sender == self.mediator:
             return "propose", "pass"
-        if self.offer is None:
-            return "propose", "defer"
-        return ("accept", "reject", "defer") if self.voting else ("counter", "accept", "reject", "defer")
+        answers = ("accept", "reject") if self.voting else ("counter", "accept", "reject")
+        return (answers if self.offer else ("propose",)) + ("defer",) * self.may_defer
 
     def _table(self, offer: Standing) -> None:
         if offer.author == self.mediator:
@@ -146,6 +165,7 @@ class Floor:
 
     def _begin_round(self, number: int) -> None:
         self.round, self._seat = number, 0
+        self._defers: list[str] = []
         self.speaker = self.mediator if self._texts_only and self.mediator else self.parties[0]
 
     def _resume(self, sender: str) -> None:

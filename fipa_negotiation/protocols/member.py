@@ -7,7 +7,7 @@ on as it was signed, so it can neither forge nor alter one. A meeting ends when 
 from abc import abstractmethod
 from typing import ClassVar
 
-from fipa_negotiation.acl.content import Accept, Cfp, Counter, Defer, Propose, Reject, Resume
+from fipa_negotiation.acl.content import Accept, Cfp, Counter, Defer, Propose, Reject, Reopen, Resume
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
@@ -24,11 +24,11 @@ from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, START, Rows, Table, commit_rows
 
 INVITED, SEATED = "invited", "seated"
-MAX_PARTIES = 32  # The invitation and the decision carry every member's token chain.
+MAX_PARTIES = 32  # The invitation carries every member's token chain, and the decision every vote.
 
 
 def _rows(offers: tuple[str, ...], guest_offers: tuple[str, ...]) -> Rows:
-    chair = dict.fromkeys((*offers, "accept", "reject", "defer", "resume", "relay"), SEATED)
+    chair = dict.fromkeys((*offers, "accept", "reject", "defer", "resume", "reopen", "relay"), SEATED)
     guest = dict.fromkeys((*guest_offers, "accept", "reject", "pass"), SEATED)
     commit = commit_rows(committed="committed", aborted=SEATED)
     return {
@@ -96,11 +96,12 @@ class Member(Party):
             if sender != me:
                 self.wait_on(self.others[sender], move)
             return
-        if isinstance(move, Resume):
+        if isinstance(move, Resume | Reopen):
             self.reopen()
             self.deadline.resume()
             self.deadline.extend_to(floor.rounds_needed)
-            self.reviewed_at = floor.round
+            if sender == me and isinstance(move, Resume):
+                self.reviewed_at = floor.round
             self._agree(None)
         elif agreed := floor.agreed:
             if agreed.author == me != floor.mediator and agreed.expires <= self.now:

@@ -112,6 +112,9 @@ class Speaker:
                 self._released = self.conduct.release(objection, offers.get(member.first_other.peer, {}), amended)
             member.publish(Resume(floor.head))
 
+        if not floor.may_defer:
+            member.leave("too-many-reviews")
+            return
         member.publish(Defer(member.now + member.rules.defer_for, tuple(about), floor.head))
         # A text can only be accepted or rejected, so a reviewer cannot amend it.
         member.park(objection, offers, resume, fixed=member.ontology.terms if voting else member.agenda.request)

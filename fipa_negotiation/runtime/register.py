@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fipa_negotiation.acl.message import initiator_of
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.values import spell_terms
+from fipa_negotiation.protocols.guest import Guest
 from fipa_negotiation.protocols.vocabulary import Report
 from fipa_negotiation.runtime.cards import Kind, certified, item_id, negotiation_id
 from fipa_negotiation.runtime.case import Case
@@ -26,6 +27,13 @@ def describe_work(done: bool, detail: str) -> Json:
 
 def awaits_work(summary: Json) -> bool:
     return bool(summary["protocol"] == "contract-net" and len(summary["work"]) < len(summary["deals"]))
+
+
+def _counterparties(case: Case) -> list[str]:
+    party = case.conversation.party
+    if isinstance(party, Guest):
+        return list(party.others)
+    return list(party.setup.counterparties or [initiator_of(case.id)])
 
 
 class Register:
@@ -99,7 +107,7 @@ class Dossier:
             "ontology": own.reference,
             "side": case.conversation.party.side,
             "role": setup.role,
-            "counterparties": list(setup.counterparties or [initiator_of(case.id)]),
+            "counterparties": _counterparties(case),
             "status": "open",
             "reason": None,
             "reviews": [],
@@ -186,8 +194,9 @@ class Dossier:
     def _partings(self) -> Json:
         """Why there is no deal with each counterparty, once that is settled."""
         party, ended = self._party, self.summary["status"] in ENDINGS
+        linked = party.setup.counterparties or [initiator_of(self._case.id)]
         dealt = {jid for deal in party.deals.values() for jid in deal.parties}
-        silent = {peer: ("them", "silent") for peer in self.summary["counterparties"] if ended and peer not in dealt}
+        silent = {peer: ("them", "silent") for peer in linked if ended and peer not in dealt}
         if party.leaving:
             silent = dict.fromkeys(silent, ("us", party.leaving))
         return {peer: {"by": by, "reason": reason} for peer, (by, reason) in (silent | party.partings).items()}
