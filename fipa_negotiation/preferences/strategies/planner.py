@@ -1,4 +1,4 @@
-"""What these strategies share. Whatever one plans, it takes nothing below its reservation value or beyond its authority."""
+"""What these strategies share: whatever one plans, it keeps to its reservation value and its authority."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
