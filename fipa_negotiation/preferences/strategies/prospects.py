@@ -22,6 +22,7 @@ _LIKELY, _SURE = 0.85, 0.98  # The most for a guess, and the chance for an offer
 _FIRM = 0.8  # How far a refusal still holds in the next round.
 _YIELDS = 0.2  # The chance that a party which has never moved takes anything at the deadline.
 _RETRY = 0.5  # The chance that a commit which has failed goes through the next time.
+_SEALED = 0.9  # The chance that a sealed bound lies between a party's amounts of money and the one that we want.
 _OBSERVED = 100  # Later offers change a model too little to pay for a new search.
 _WIDTH, _EFFORT = 40, 320  # The most offers in a search, and the most offers times terms.
 _RECALLED = 3  # How many of a party's best offers are kept in mind.
@@ -43,12 +44,18 @@ class _Reading:
         self.observed, self._names = 0, tuple(turn.ontology.terms)
         self._scored, self._at_stake = turn.preferences.scores, 1.0
         self._worth: dict[Values, float] = {}
+        terms = enumerate(turn.ontology.terms.values())
+        self._money = {term.name: at for at, term in terms if term.type == "money" and term.name in self._scored}
+        self._reached = dict.fromkeys(self._money, 0.0)
+        """For each amount of money, our score for the furthest that the party has come."""
 
     def catch_up(self) -> None:
         if self.observed == (count := min(len(self.stance.backed), _OBSERVED)):
             return
         for values in islice(self.stance.backed, self.observed, count):
             self.model.observe(dict(zip(self._names, values, strict=True)))
+            for name, at in self._money.items():
+                self._reached[name] = max(self._reached[name], self._scored[name](values[at]))
         self.observed, self._worth = count, {}
         # Terms that we do not score always go its way. Counting them would make every offer look generous.
         first = zip(self._names, next(iter(self.stance.backed)), strict=True)
@@ -58,6 +65,12 @@ class _Reading:
         if (worth := self._worth.get(values)) is None:
             worth = self._worth[values] = 1 - (1 - sum(map(self.model.gain, self._names, values))) / self._at_stake
         return worth
+
+    def barred(self, name: str, value: Value) -> float:
+        """The chance that the value is beyond the party's authority, where no other term can make up for it."""
+        if (reached := self._reached.get(name, 1.0)) >= 1:
+            return 0.0
+        return _SEALED * (max(self._scored[name](value) - reached, 0.0) / (1 - reached)) ** 2
 
     def level(self) -> float:
         return min(map(self.worth, self.stance.latest), default=1.0)
@@ -81,7 +94,9 @@ class _Reading:
             if values in stance.backed and (values in stance.latest or values not in stance.refused):
                 return _SURE, _SURE
             whole = share(values)
-            return _LIKELY * whole, (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
+            last = (yields + (1 - yields) * _LIKELY * max(whole - spent, whole / 20)) / unspent
+            allowed = math.prod([1 - self.barred(name, values[at]) for name, at in self._money.items()])
+            return allowed * _LIKELY * whole, allowed * last
 
         return list(map(judge, offers))
 
@@ -123,7 +138,8 @@ class Prospects:
         weights, width = [1.0] * len(readings), max(min(_WIDTH, _EFFORT // len(menu.names)), 8)
 
         def theirs(name: str, value: Value) -> float:
-            return sum([weight * each.model.gain(name, value) for weight, each in zip(weights, readings, strict=True)])
+            pairs = zip(weights, readings, strict=True)
+            return sum([w * (each.model.gain(name, value) - each.barred(name, value) / 2) for w, each in pairs])
 
         firsts = [values for reading in readings for values in islice(reading.stance.backed, 1)]
         favourites = [turn.space.offer(0.0, menu.terms(values)) for values in firsts]

@@ -3,11 +3,13 @@ from itertools import product
 from statistics import fmean
 
 import pytest
+import yaml
 
 from fipa_negotiation import Accept, Offer, Reject
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.strategies.adaptive import Adaptive
 from fipa_negotiation.scenario.generate import generate_scenario
+from tests.support.cli import ROOT
 from tests.support.scenarios import bargain, using, voting
 from tests.support.turns import first_turn, offers_of, played, seated
 
@@ -74,6 +76,11 @@ def test_it_goes_back_to_the_best_offer_that_the_other_side_once_made():
 
     result = played(bargain(deadline={"rounds": 12}), "adaptive", {"use": Retreating})
     assert result.deals[0].terms["price"] == offers_of(result, "seller")[0]["price"] == 83
+
+
+def test_it_moves_on_price_where_a_sealed_bound_would_bar_a_deal_on_other_terms_alone():
+    data = yaml.safe_load((ROOT / "scenarios/procurement.yaml").read_text())
+    assert 88 <= played(data, "adaptive", "adaptive", deadline={"rounds": 12}).deals[0].terms["price"] <= 118
 
 
 def test_a_discount_makes_it_agree_sooner():
