@@ -80,6 +80,7 @@ def test_it_goes_back_to_the_best_offer_that_the_other_side_once_made():
 
 def test_it_moves_on_price_where_a_sealed_bound_would_bar_a_deal_on_other_terms_alone():
     data = yaml.safe_load((ROOT / "scenarios/procurement.yaml").read_text())
+    data["ontology"] = str(ROOT / "ontologies/procurement.yaml")
     assert 88 <= played(data, "adaptive", "adaptive", deadline={"rounds": 12}).deals[0].terms["price"] <= 118
 
 
