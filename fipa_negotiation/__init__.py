@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fipa_negotiation.lab.sweep import sweep
     from fipa_negotiation.lab.tournament import TournamentResult, tournament
     from fipa_negotiation.ontology.values import Reason
+    from fipa_negotiation.preferences.opponents import ConcessionModel, FrequencyModel, OpponentModel, Opponents
     from fipa_negotiation.preferences.strategy import (
         Accept,
         Bids,
@@ -43,7 +44,9 @@ __all__ = [
     "Call",
     "CheckError",
     "ComplianceRule",
+    "ConcessionModel",
     "Deal",
+    "FrequencyModel",
     "InputError",
     "Ledger",
     "Mediation",
@@ -52,6 +55,8 @@ __all__ = [
     "NegotiationError",
     "NegotiationWarning",
     "Offer",
+    "OpponentModel",
+    "Opponents",
     "Participant",
     "Pass",
     "Ranking",
@@ -86,6 +91,7 @@ _HOMES = {
     "lab.sweep": ("sweep",),
     "lab.tournament": ("TournamentResult", "tournament"),
     "ontology.values": ("Reason",),
+    "preferences.opponents": ("ConcessionModel", "FrequencyModel", "OpponentModel", "Opponents"),
     "preferences.strategy": (
         "Accept",
         "Bids",

@@ -21,7 +21,7 @@ from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.preferences.bidding import BestScore
 from fipa_negotiation.preferences.callback import Callback
 from fipa_negotiation.preferences.catalog import BARGAINERS
-from fipa_negotiation.preferences.mediator import Mediator
+from fipa_negotiation.preferences.mediation.mediator import Mediator
 from fipa_negotiation.preferences.negmas import catalog as negmas
 from fipa_negotiation.preferences.price_list import PriceList
 from fipa_negotiation.preferences.price_list_file import PriceListParams, load_prices

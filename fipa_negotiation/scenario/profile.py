@@ -9,10 +9,10 @@ from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology, load_ontology, read_terms
-from fipa_negotiation.preferences.argumentation import arguing
+from fipa_negotiation.preferences.argumentation.advocate import arguing
+from fipa_negotiation.preferences.argumentation.resolutions import build_resolutions
 from fipa_negotiation.preferences.bidding import BestScore, Cost, Quote
 from fipa_negotiation.preferences.catalog import BARGAINERS, DEFAULT
-from fipa_negotiation.preferences.resolutions import build_resolutions
 from fipa_negotiation.preferences.spec import build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules

@@ -11,7 +11,7 @@ from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, s
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.ontology.values import read_boolean
-from fipa_negotiation.preferences.resolutions import ResolutionSpec
+from fipa_negotiation.preferences.argumentation.resolutions import ResolutionSpec
 from fipa_negotiation.preferences.spec import PreferencesSpec
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.wire import Text

@@ -12,7 +12,7 @@ from fipa_negotiation.lab.loop import play
 from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.ontology.values import Range, Reason
 from fipa_negotiation.preferences.history import Step
-from fipa_negotiation.preferences.mediator import Mediator
+from fipa_negotiation.preferences.mediation.mediator import Mediator
 from fipa_negotiation.preferences.strategy import Accept, Mediation, Offer, Pass, Reject, Withdraw
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario

@@ -5,6 +5,7 @@ It looks at what the others do, and never at who they are. The constants were tu
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from fipa_negotiation.preferences.menu import Menu, Values
 from fipa_negotiation.preferences.strategies.course import Course
@@ -84,7 +85,13 @@ class Adaptive(Planner):
             return no_deal
         theirs = self._course.stances[turn.parties[0]]
         good = [v for v in theirs.latest if theirs.backed[v] >= reservation and menu.terms(v) in turn.space]
-        return no_deal + sum(theirs.backed[values] - no_deal for values in good) / max(len(theirs.latest), 1)
+        standing = no_deal + sum(theirs.backed[values] - no_deal for values in good) / max(len(theirs.latest), 1)
+        # A party that has conceded with every offer is expected to go on so until its last.
+        worths = [theirs.backed[values] for values in theirs.latest]
+        if (pace := min((later - earlier for earlier, later in pairwise(worths)), default=0.0)) <= 0:
+            return standing
+        final = min(worths[-1] + pace * (_rounds(turn) - 1 - turn.round), turn.space.best)
+        return max(standing, final) if final >= reservation else standing
 
 
 def _close(turn: Turn, prospects: list[Prospect], otherwise: float, share: float) -> Plan:
@@ -111,7 +118,7 @@ def _vote(turn: Turn) -> Plan:
 
 
 def _rounds(turn: Turn) -> int:
-    """How many rounds there are in all, at the pace so far. That is exact for a deadline in rounds."""
-    if turn.time >= 1:
-        return turn.round + 1
+    """How many rounds there are in all. Under a deadline in seconds, that goes by the pace so far."""
+    if turn.rounds or turn.time >= 1:
+        return turn.rounds or turn.round + 1
     return math.floor(turn.round / turn.time + 1e-6) + 1 if turn.round and turn.time else turn.round + _UNKNOWN

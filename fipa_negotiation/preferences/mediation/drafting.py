@@ -10,8 +10,8 @@ from math import exp, sqrt
 from operator import getitem, mul, truediv
 from random import Random
 
-from fipa_negotiation.preferences.estimate import Estimate, Points
-from fipa_negotiation.preferences.scale import Scale
+from fipa_negotiation.preferences.mediation.estimate import Estimate, Points
+from fipa_negotiation.preferences.mediation.scale import Scale
 
 _SHARPNESS = 8.0
 _HOPEFUL, _WARY = -2.0, 0.5  # Standard deviations that are added to each loss, at the start and at the deadline.

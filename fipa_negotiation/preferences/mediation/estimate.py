@@ -11,8 +11,8 @@ from math import erfc, exp, sqrt
 from operator import getitem
 
 from fipa_negotiation.ontology.values import Direction
-from fipa_negotiation.preferences.scale import Scale
-from fipa_negotiation.preferences.taste import Belief, Loss, Taste
+from fipa_negotiation.preferences.mediation.scale import Scale
+from fipa_negotiation.preferences.mediation.taste import Belief, Loss, Taste
 
 Points = tuple[int, ...]
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fipa_negotiation.ontology.values import Range, Value
-from fipa_negotiation.preferences.resolutions import Resolution
+from fipa_negotiation.preferences.argumentation.resolutions import Resolution
 
 
 @dataclass(slots=True)

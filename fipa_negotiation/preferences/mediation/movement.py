@@ -6,8 +6,8 @@ round in a circle, come back to a gap that has been seen before.
 
 from collections.abc import Sequence
 
-from fipa_negotiation.preferences.estimate import Points
-from fipa_negotiation.preferences.scale import Scale
+from fipa_negotiation.preferences.mediation.estimate import Points
+from fipa_negotiation.preferences.mediation.scale import Scale
 
 _NOTICEABLE = 0.01
 

@@ -8,7 +8,7 @@ deviation for each band, are learned.
 from dataclasses import dataclass
 
 from fipa_negotiation.ontology.values import Direction
-from fipa_negotiation.preferences.scale import Scale
+from fipa_negotiation.preferences.mediation.scale import Scale
 
 # The prior's mean and spread of the weight, and the spread of a deviation, as shares of an average term's weight.
 _ORDERED, _UNORDERED = (1.25, 0.6, 0.3), (0.6, 0.2, 0.6)

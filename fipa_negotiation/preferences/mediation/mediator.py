@@ -1,8 +1,8 @@
 """The built-in mediator: when it speaks, and whether to learn or to close. It knows only the public history."""
 
-from fipa_negotiation.preferences.drafting import draft, probe, revisit
-from fipa_negotiation.preferences.estimate import Points
-from fipa_negotiation.preferences.notes import CLOSING, Notes
+from fipa_negotiation.preferences.mediation.drafting import draft, probe, revisit
+from fipa_negotiation.preferences.mediation.estimate import Points
+from fipa_negotiation.preferences.mediation.notes import CLOSING, Notes
 from fipa_negotiation.preferences.strategy import Mediation, Offer, Pass, Withdraw
 
 _CLOSING_ROUNDS = 3

@@ -1,0 +1,1 @@
+"""Rules by which a party answers objections."""
