@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from fipa_negotiation import Accept, InputError, Offer, Withdraw, run_scenario
+from fipa_negotiation import Accept, InputError, Offer, Withdraw, generate_scenario, run_scenario
 from fipa_negotiation.errors import NegotiationWarning
 from tests.support.cli import cli, cli_json
 from tests.support.contests import MINE, contest, domain, pie, saved
@@ -223,3 +223,38 @@ async def test_it_plays_inside_a_running_event_loop():
 
     rows = contest(pie(), {"half": {"use": Awaited, "params": {"utility": 0.5}}}).negotiations
     assert rows.utility.tolist() == [0.5, 0.5]
+
+
+def test_a_list_in_the_params_is_whole_for_every_negotiation():
+    class Popping(Asks):
+        def __init__(self, floors):
+            super().__init__(floors.pop())
+
+    result = contest(pie(), [{"use": Popping, "params": {"floors": [0.5]}}, "linear"], repeats=np.int64(1))
+    assert result.ranking["forfeits"].sum() == 0
+
+
+def test_seeds_do_not_depend_on_what_a_scenario_is_called_or_how_a_path_is_spelt():
+    Path("mine.py").write_text(MINE)
+    renamed = domain() | {"name": "other", "ontology": domain()["ontology"] | {"name": "other"}}
+    first, second = contest(domain(), "mine.py:Mine"), contest(renamed, "./mine.py:Mine")
+    assert list(first.negotiations["seed"]) == list(second.negotiations["seed"])
+    seed = first.negotiations["seed"][0]
+    seated = domain() | {"parties": [party | {"strategy": "mine.py:Mine"} for party in domain()["parties"]]}
+    assert list(run_scenario(seated, bus="memory", seed=seed).utilities.values()) == list(first.negotiations["utility"])
+
+
+def test_it_warns_when_repeats_change_nothing():
+    with pytest.warns(NegotiationWarning, match="every repeat gave the same result"):
+        contest(pie(), "hardliner,linear", repeats=2)
+
+
+@pytest.mark.parametrize("keys", [{"parties": 3}, {"terms": 7, "values": 8}])
+def test_a_scenario_that_a_negmas_negotiator_cannot_play_is_refused_and_not_held_against_it(keys):
+    with pytest.raises(InputError, match="negmas:Boulware cannot play generated"):
+        contest(generate_scenario(**keys), "linear,negmas:Boulware")
+
+
+def test_an_instance_is_no_strategy():
+    with pytest.raises(InputError, match="Give the class itself"):
+        contest(pie(), [Asks(0.5)])

@@ -5,7 +5,6 @@ from statistics import correlation, fmean
 
 import pytest
 
-from fipa_negotiation import Accept, Offer
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.menu import Menu
 from fipa_negotiation.preferences.opponents import ConcessionModel, FrequencyModel, Opponents
@@ -79,7 +78,6 @@ def test_on_generated_domains_the_concession_model_is_the_more_accurate():
 
 def test_the_strategy_in_the_manual_reaches_a_deal():
     source = re.search(r"```python\n(.*?)```", (ROOT / "docs/strategies.md").read_text(), re.DOTALL)[1]
-    names = {kind.__name__: kind for kind in (Accept, ConcessionModel, Offer, Opponents)}
-    exec(source.partition("\n")[2], names)
+    exec(source, names := {})
     result = played(generate_scenario(seed=3), {"use": names["Considerate"]}, "boulware", deadline={"rounds": 20})
     assert result.outcome == "committed"

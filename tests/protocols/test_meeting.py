@@ -1,13 +1,20 @@
 """Stacked offers and the mediated text among honest members."""
 
+import json
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from fipa_negotiation import Accept, Offer, Pass, Reason, Reject, Verdict, Withdraw
 from fipa_negotiation.audit.certificates import read_certificate
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.ontology.mapping import load_mapping
+from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.protocols.vocabulary import Cancel
 from tests.runtime.test_recovery import renewed
 from tests.runtime.test_revocation import reload
-from tests.support.scenarios import at_the_vote, meeting, ruling, scripted, texts, using, voting
+from tests.support.scenarios import PRICE, WIDGETS, at_the_vote, meeting, ruling, scripted, texts, using, voting
 
 PARTIES = ("ann", "bob", "cat")
 BOTH = pytest.mark.parametrize("protocol", ["stacked-offers", "mediated"])
@@ -193,7 +200,7 @@ def test_a_term_out_of_scope_defers_everyone_and_the_approval_reaches_the_other_
 @pytest.mark.parametrize("who", PARTIES)
 @pytest.mark.parametrize("rule", [ruling, at_the_vote])
 def test_a_compliance_hold_waits_for_a_reviewer(net, protocol, who, rule):
-    """Under stacked offers the chair wrote the offer, so only the vote can hold it."""
+    # Under stacked offers the chair wrote the offer, so its rule is first asked at the vote.
     hold = (ruling if who == "ann" else rule)(Verdict("hold", "large"))
     n = net(either(protocol, **{who: hold})).open()
     assert outcomes(n) == {"deferred"}
@@ -237,7 +244,7 @@ def test_the_authors_clock_decides_on_a_last_acceptance_that_is_late(net):
 def test_a_guests_own_earlier_deadline_binds(net):
     n = net(meeting(ann=scripted(offer(90), offer(91)), bob=scripted(offer(120), Accept())))
     profile = n["bob"].config.profiles[0]
-    reload(n["bob"], profiles=[type(profile)(**vars(profile) | {"rules": type(profile.rules)(rounds=1)})])
+    reload(n["bob"], profiles=[replace(profile, rules=replace(profile.rules, rounds=1))])
     assert (outcomes(n.open()), n["bob"].results[-1].reason) == ({"no-deal"}, "no agreement by round 1")
 
 
@@ -273,3 +280,15 @@ def test_a_restart_at_any_step_still_ends_in_one_deal(net, protocol, who, lost):
     n.open().hold = lambda label: False
     n[who].restart().advance(5)
     assert (outcomes(n), [n[name].balance() for name in PARTIES]) == ({"committed"}, [(100, 0)] * 3)
+
+
+def test_a_mediator_that_knows_the_ontology_only_by_a_mapping_mediates_in_the_agreed_one(net):
+    n = net(meeting("mediated", request={"days": 30}))
+    own = build_ontology({"name": "eigen", "terms": {"preis": PRICE, "tage": WIDGETS["terms"]["days"]}}, Place())
+    pairs = [{"own": "preis", "agreed": "price"}, {"own": "tage", "agreed": "days"}]
+    Path("m.json").write_text(
+        json.dumps({"name": "m", "version": 1, "own": "eigen", "agreed": "widgets", "terms": pairs})
+    )
+    mapping = load_mapping(Path("m.json"), lambda name, place: own if name == "eigen" else n.scenario.ontology)
+    n["mediator"].restart(profiles=[replace(n["mediator"].config.profiles[0], ontology=own, mapping=mapping)])
+    assert outcomes(n.open()) == {"committed"}

@@ -109,3 +109,9 @@ def test_it_agrees_again_after_a_commit_fails_at_the_deadline(net):
     participant = voting(False)
     n = net(bargain(ADAPTIVE, ADAPTIVE | using(participant), deadline={"rounds": 12})).open()
     assert n["buyer"].outcome == "committed" and participant.calls == ["prepare", "abort", "prepare", "commit"]
+
+
+@pytest.mark.parametrize("rounds", [4, 12])
+def test_with_the_last_word_it_waits_for_an_opener_that_keeps_conceding(rounds):
+    result = played(bargain(), "linear", "adaptive", deadline={"rounds": rounds})
+    assert result.deals[0].terms["price"] == 130

@@ -193,3 +193,27 @@ def test_the_grid_stays_inside_bounds_with_too_many_decimals():
     found, _ = scores(f'type="real" lowerbound="{1 / 3}" upperbound="{2 / 3}"', 'parameter1="1" parameter0="0"')
     assert len(found) == 101
     assert all(1 / 3 <= value <= 2 / 3 and score == pytest.approx(value) for value, score in found.items())
+
+
+def test_an_integer_issue_that_is_listed_value_by_value_is_scored_as_a_discrete_one():
+    items = "".join(f'<item index="{n}" value="{n}" evaluation="{n % 5}"/>' for n in range(2, 13))
+    scenario, warned = load(genius(a=changed(PROFILE, INTEGER, 'type="discrete" vtype="integer"', EVALUATOR, items)))
+    assert "listed value by value" in warned
+    for days in range(2, 13):
+        assert utility(scenario, boat="yacht", days=days) == pytest.approx(0.6 + 0.4 * (days % 5) / 4)
+
+
+def test_values_with_other_numbers_are_never_taken_for_one_another():
+    folder = genius(domain=changed(DOMAIN, "ferry", "30 seats"), a=changed(PROFILE, "ferry", "99 seats"))
+    assert refusal(folder).code == "profile-mismatch"
+
+
+def test_a_profile_of_an_unknown_type_is_never_read_in_silence():
+    assert (
+        refusal(genius(a=changed(PROFILE, "<utility_space>", '<utility_space type="Non-Linear">'))).code
+        == "non-linear-profile"
+    )
+    assert (
+        "'fuzzy', is not known"
+        in load(genius(a=changed(PROFILE, "<utility_space>", '<utility_space type="fuzzy">')))[1]
+    )

@@ -74,3 +74,9 @@ def test_what_cannot_be_read_is_refused_with_its_file(changes, code):
 def test_profiles_in_another_encoding_are_refused_for_that_reason():
     profile = changed(PROFILE, "ferry", "café").encode("cp1252")
     assert refusal(geniusweb(a=profile, b=profile)).code == "bad-encoding"
+
+
+def test_a_broken_file_that_is_no_profile_is_skipped():
+    (folder := geniusweb()).joinpath("specials.json").write_bytes(b'{"pareto_front": \xe9')
+    scenario, warned = load(folder)
+    assert len(scenario.parties) == 2 and "is skipped: specials.json" in warned
