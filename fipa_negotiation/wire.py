@@ -151,6 +151,14 @@ def canonical_digest(data: Json) -> str:
     return hashlib.sha256(rfc8785.dumps(data)).hexdigest()
 
 
+_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+
+
+def floatless_digest(data: Json) -> str:
+    """`canonical_digest` of data with no floats. In ASCII, the standard library writes the same form far sooner."""
+    return digest(text) if (text := _sorted_json(data)).isascii() else canonical_digest(data)
+
+
 def printable(text: str) -> str:
     """Fit any text to the `Text` type."""
     text = text[:1000]

@@ -8,7 +8,7 @@ from functools import cached_property
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.translation import Translation
 from fipa_negotiation.ontology.values import Terms, spell_terms
-from fipa_negotiation.wire import Json, canonical_digest
+from fipa_negotiation.wire import Json, floatless_digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Deal:
 
     @cached_property
     def digest(self) -> str:
-        return canonical_digest(self.signed.describe())
+        return floatless_digest(self.signed.describe())
 
     def translated(self, translation: Translation | None) -> "Deal":
         """The same deal, with the same hash, in a party's own terms."""

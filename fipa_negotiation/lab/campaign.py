@@ -7,12 +7,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from importlib.metadata import version
 from numbers import Integral
 from pathlib import Path
 
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
-from fipa_negotiation.lab.fingerprint import fingerprint
+from fipa_negotiation.lab.fingerprint import fingerprint, own_source
 from fipa_negotiation.lab.logbook import Logbook
 from fipa_negotiation.lab.loop import with_participants
 from fipa_negotiation.lab.match import Match, Programme, Record
@@ -69,7 +68,7 @@ def conditions(timeout: float | None) -> str:
     """A digest of what bears on every match alike."""
     if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
         raise InputError("bad-value", f"{brief(timeout)} does not fit", "Give seconds above zero.", field="timeout")
-    return fingerprint(version("fipa-negotiation"), timeout and float(timeout))
+    return fingerprint(own_source(), timeout and float(timeout))
 
 
 def gather(

@@ -13,15 +13,13 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from hashlib import sha256
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError, needs_extra
-from fipa_negotiation.lab.fingerprint import Survey, code_in
+from fipa_negotiation.lab.fingerprint import Survey, code_in, own_source
 from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.workers import Batches, play_forked
 
@@ -124,15 +122,9 @@ def _pack(programme: Programme) -> bytes:
     return parcel.getvalue()
 
 
-@functools.cache
 def _edition() -> str:
     """The Python and the source of this package. Compiled code and results both depend on them."""
-    source, package = sha256(), Path(__file__).parents[1]
-    for file in sorted(package.rglob("*.py")):
-        if "_workspace" not in file.relative_to(package).parts:
-            with suppress(OSError):
-                source.update(file.read_bytes())
-    return f"Python {sys.version_info.major}.{sys.version_info.minor} with source {source.hexdigest()[:12]}"
+    return f"Python {sys.version_info.major}.{sys.version_info.minor} with source {own_source()}"
 
 
 def _play(edition: str, parcel: bytes, matches: list[Match]) -> list[Record]:

@@ -1,8 +1,8 @@
 """Digests of data and code, which are the same in every process and differ when behaviour might.
 
 A user's own class counts as its file, its compiled code, and all that this code names. The file alone would not do:
-a notebook has none, and a module may have been edited since it was imported. A class of this package counts as its
-file and those that it uses in turn, and one of an installed package as its file and the package's version.
+a notebook has none, and a module may have been edited since it was imported. A class of an installed package counts
+as its file and the package's version. This package counts whole, as `own_source`.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
@@ -45,6 +45,16 @@ _BOOKKEEPING = frozenset(
 
 def fingerprint(*values: object) -> str:
     return Survey(values).digest
+
+
+@cache
+def own_source() -> str:
+    source, package = hashlib.sha256(), Path(__file__).parents[1]
+    for file in sorted(package.rglob("*.py")):
+        if "_workspace" not in file.relative_to(package).parts:
+            with suppress(OSError):
+                source.update(file.read_bytes())
+    return source.hexdigest()[:12]
 
 
 def content_of(scenario: Scenario) -> str:
@@ -130,22 +140,16 @@ class Survey:
         yield from self._each((value.__code__, value.__defaults__, value.__kwdefaults__, used, enclosed))
 
     def _file(self, module: ModuleType) -> Iterator[str]:
-        if module.__name__ == "__main__" or _is_standard(module) or id(vars(module)) in self._seen:
+        top = module.__name__.partition(".")[0]
+        if top in ("__main__", _PACKAGE) or _is_standard(module) or id(vars(module)) in self._seen:
             return
         self._seen[id(vars(module))] = module
-        file, top = Path(module.__file__ or ""), module.__name__.partition(".")[0]
         with suppress(OSError):
-            yield hashlib.sha256(file.read_bytes()).hexdigest()
+            yield hashlib.sha256(Path(module.__file__ or "").read_bytes()).hexdigest()
         if _is_own(module):
             self.own_modules.append(module)
-        elif top != _PACKAGE:
+        else:
             yield str(getattr(sys.modules.get(top), "__version__", ""))
-        elif file.name != "__init__.py":  # That holds whichever modules happen to have been imported.
-            for member in _public(module).values():
-                if isinstance(member, type | FunctionType):
-                    member = sys.modules.get(member.__module__)
-                if isinstance(member, ModuleType):
-                    yield from self._file(member)
 
 
 def _is_standard(module: ModuleType) -> bool:

@@ -91,7 +91,7 @@ class Bargainer(Party):
 
     def receive(self, link: Link, move: Move) -> None:
         content = move.content
-        self.disarm("reply")
+        self._timers.pop("reply", None)
         if isinstance(content, _OFFERS):
             if not self._history and isinstance(content, Propose) and content.agenda:
                 self._only, self._parties, self.agenda = link, (link.peer, self.setup.me), content.agenda

@@ -93,7 +93,7 @@ class Strategist:
             if self._play is None:
                 instance = self.plugin.make() if self._built_in else self._call(self.plugin.make)
                 self._play = getattr(instance, self._method)
-            situation = self._show(question)
+            situation = self._show_turn(question) if type(question) is TakeTurn else self._show(question)
             if self._built_in:
                 return self._read(situation, self._play(situation))
             witness = Witness(situation)
