@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import csv
 import json
 import re
 from contextlib import AsyncExitStack
@@ -9,10 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 from fipa_negotiation import InputError, Offer, Stage
 from fipa_negotiation.scenario.load import load_scenario
 from tests.support.cli import cli, cli_json
+from tests.support.contests import MINE
 from tests.support.scenarios import bargain, meeting, texts
 from tests.support.tap import tap
 
@@ -150,3 +153,20 @@ def test_a_mistake_in_a_meeting_is_named(scenario, field, words):
     with pytest.raises(InputError) as raised:
         load_scenario(scenario)
     assert raised.value.field == field and words in str(raised.value)
+
+
+@pytest.mark.usefixtures("prosody_installed")
+@pytest.mark.parametrize("seat", NAMES)
+def test_an_own_strategy_takes_any_seat_with_the_same_terms_in_a_sweep_and_on_prosody(cases, seat):
+    Path("mine.py").write_text(MINE)
+    scenario = yaml.safe_load((cases / "lab/four-party.yaml").read_text()) | {"deadline": {"rounds": 12}}
+    Path("plain.yaml").write_text(yaml.safe_dump(scenario, sort_keys=False))
+    scenario["parties"][NAMES.index(seat)]["strategy"] = "mine.py:Mine"
+    Path("seated.yaml").write_text(yaml.safe_dump(scenario, sort_keys=False))
+    cli(f"sweep plain.yaml --set parties.{seat}.strategy=mine.py:Mine --first-seed 5 --seeds 1 --no-plots --out swept")
+    swept, *_ = csv.DictReader(Path("swept/runs.csv").read_text().splitlines())
+    result = cli_json("run seated.yaml --bus prosody --seed 5")
+    assert {name: str(value) for name, value in result["deals"][0]["terms"].items()} == {
+        name: swept[f"terms.{name}"] for name in scenario["ontology"]["terms"]
+    }
+    assert result["rounds"] == int(swept["rounds"])

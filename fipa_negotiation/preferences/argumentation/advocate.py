@@ -15,7 +15,7 @@ from fipa_negotiation.ontology.values import Direction, Range, Reason, Terms, Va
 from fipa_negotiation.preferences.argumentation.disputes import Dispute
 from fipa_negotiation.preferences.argumentation.resolutions import Resolution
 from fipa_negotiation.preferences.history import Step
-from fipa_negotiation.preferences.mediation.minutes import Minutes
+from fipa_negotiation.preferences.minutes import Minutes
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Accept, Offer, Turn
 

@@ -4,9 +4,9 @@ from types import MappingProxyType
 
 from fipa_negotiation.ontology.values import Range, Terms, Value
 from fipa_negotiation.preferences.mediation.estimate import Estimate, Points
-from fipa_negotiation.preferences.mediation.minutes import Entry, Minutes
 from fipa_negotiation.preferences.mediation.movement import Movement
 from fipa_negotiation.preferences.mediation.scale import Scale
+from fipa_negotiation.preferences.minutes import Entry, Minutes
 from fipa_negotiation.preferences.strategy import Mediation
 
 CLOSING = 0.9  # From this time on, every round may be the one that makes the deal.
