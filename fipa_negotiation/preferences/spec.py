@@ -10,7 +10,7 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.preferences.utility import Curve, Preferences, Scores
+from fipa_negotiation.preferences.utility import Curve, Preferences, Scores, rounded
 
 
 class _Percentage(float):
@@ -70,7 +70,7 @@ def build_preferences(spec: PreferencesSpec, ontology: Ontology, place: Place) -
             raise here.at(name).error("unknown-term", f"there is no preference for {name!r}", suggest(name, weights))
         contexts[context] = _weights(weights | other.weights, spec.scale_weights, here)
     usual = _weights(weights, spec.scale_weights, place.at("terms"))
-    return Preferences(scores, usual, float(spec.reservation), contexts, float(spec.discount))
+    return Preferences(scores, usual, rounded(spec.reservation), contexts, float(spec.discount))
 
 
 def _weights(weights: Mapping[str, float], scale: bool, place: Place) -> dict[str, float]:

@@ -30,6 +30,15 @@ class Guest(Member):
         self._farewell = ""
 
     def check(self, link: Link, move: Move) -> None:
+        try:
+            self._check(link, move)
+        except CheckError:
+            # The chair goes on without waiting for us, so it may have built on an offer that we refused as expired.
+            if move.crossed:
+                raise CheckError("stale", f"this {move.content.act} crossed a later move of ours") from None
+            raise
+
+    def _check(self, link: Link, move: Move) -> None:
         content = move.content
         if isinstance(content, Relay):
             self._relayed = self._open_relay(content)

@@ -1,7 +1,7 @@
 """Lets a strategy that thinks in its own ontology play a conversation that is held in another."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from fipa_negotiation.errors import InputError
@@ -19,6 +19,8 @@ Q = TypeVar("Q", bound=ForStrategy)
 class Interpreter:
     translation: Translation
     protocol: str
+    _history: list[Step] = field(default_factory=list)
+    """A history only grows, so each step is translated once."""
 
     @property
     def fallbacks(self) -> Terms:
@@ -36,8 +38,8 @@ class Interpreter:
         inward = self.translation.inward
         question = replace(question, request=inward(self.request(question.request)))
         if isinstance(question, TakeTurn):
-            history = [self._step(step) for step in question.history]
-            return replace(question, offer=question.offer and inward(question.offer), history=history)
+            self._history.extend(map(self._step, question.history[len(self._history) :]))
+            return replace(question, offer=question.offer and inward(question.offer), history=self._history)
         if isinstance(question, RankBids):
             return replace(question, bids=[Bid(bid.bidder, inward(bid.terms)) for bid in question.bids])
         assert isinstance(question, MakeBid)

@@ -192,3 +192,17 @@ def test_it_learns_from_votes_that_give_no_reasons():
             return Accept() if turn.time > 0.5 and turn.offer["price"] < 250_000 else Reject(reasons=[])
 
     assert len(prices(on_price((0, {"strategy": {"use": Silent}}), (0.05, {})))) >= 8
+
+
+def test_a_term_that_nobody_scores_goes_back_within_a_sealed_bound():
+    def wanting(best, worst):
+        return {
+            "strategy": "adaptive",
+            "preferences": {"reservation": 0.2, "terms": {"price": {"best": best, "worst": worst}}},
+        }
+
+    bounded = wanting(150, 50) | {"authority": {"price": "any", "days": {"min": 10, "max": 60}}}
+    scenario = load_scenario(
+        scenarios.meeting("mediated", wanting(50, 150), bounded, wanting(1, 200), deadline={"rounds": 12})
+    )
+    assert {play(scenario, seed).outcome for seed in range(20)} == {"committed"}

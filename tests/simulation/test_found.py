@@ -5,7 +5,7 @@ import pytest
 from tests.protocols.test_commit import quick, using
 from tests.runtime.test_recovery import renewed
 from tests.runtime.test_revocation import reload
-from tests.support.scenarios import rfq, voting
+from tests.support.scenarios import meeting, rfq, voting
 
 
 def test_a_call_that_waited_for_review_opens_under_the_approval(net):
@@ -59,3 +59,10 @@ def test_a_move_gets_through_though_its_token_was_replaced_before_anyone_saw_it(
     n.release().advance(20)
     assert [result.outcome for result in n["seller"].results] == ["committed"] * 2
     assert n["seller"].node.reception.peers.latest(n["buyer"].jid).id == newest.chain.id
+
+
+def test_what_a_chair_builds_on_an_offer_that_a_guest_found_expired_is_stale_and_not_illegal(net):
+    n = net(meeting(offer_ttl=10))
+    n.hold = lambda label: label.startswith("ann>cat") and "ann>cat propose" in n.transcript()
+    n.open().advance(11).release()
+    assert (n["ann"].outcome, set(n["cat"].codes("refused")) - {"replayed"}) == ("no-deal", {"expired", "stale"})

@@ -32,7 +32,7 @@ class Mediator:
             return Pass(rationale="there is no deadlock")
         time = 1.0 if mediation.last else mediation.time
         points = draft(notes.scales, list(notes.estimates.values()), notes.start(), time, mediation.rng, notes.dead)
-        return Offer(notes.terms(points), rationale=why)
+        return Offer(notes.terms(notes.mended(points)), rationale=why)
 
     def _occasion(self, mediation: Mediation, notes: Notes) -> str:
         """Why it should step in now, if it should."""

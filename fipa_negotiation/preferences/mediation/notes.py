@@ -39,6 +39,9 @@ class Notes:
         """The texts that failed to commit, or were rejected when there was nothing left to concede."""
         self.put: dict[tuple[int, int], int] = {}
         """For each scale and point, the latest round in which a text had it."""
+        self._accepted: dict[str, list[Points]] = {party: [] for party in mediation.parties}
+        self._refusers: list[str] = []
+        """Those who rejected the latest text."""
         self._heard: dict[object, float] = {}
         self._latest: tuple[Terms | None, Points] = None, ()
 
@@ -53,6 +56,20 @@ class Notes:
         if self.minutes.text is None:
             return tuple(scale.home() for scale in self.scales)
         return tuple(map(Scale.allowed_near, self.scales, self._points(self.minutes.text)))
+
+    def mended(self, text: Points) -> Points:
+        """A sealed bound gives no reasons. So a term that nobody objects to goes back to what a refuser accepted."""
+        points = list(text)
+        for index, scale in enumerate(self.scales):
+            if any(estimate.tastes[index].objected for estimate in self.estimates.values()):
+                continue
+            for party in self._refusers:
+                if (
+                    safe := _nearest(scale, text[index], [offer[index] for offer in self._accepted[party]])
+                ) is not None:
+                    points[index] = safe
+                    break
+        return text if tuple(points) in self.dead else tuple(points)
 
     def terms(self, points: Points) -> Terms:
         moved = {scale.name: scale.value(point) for scale, point in zip(self.scales, points, strict=True)}
@@ -71,10 +88,14 @@ class Notes:
         if step.terms and self._unspoken:
             self.fixed |= {name: step.terms[name] for name in self._unspoken}
         if entry.vote and offer and entry.round != self.voted:
-            self.voted = entry.round
+            self.voted, self._refusers = entry.round, []
             self.put.update(dict.fromkeys(enumerate(offer), entry.round))
         elif not entry.vote:
             self.movement.note(step.sender, offer if step.act == "accept" else counter, entry.round)
+        if entry.vote and step.act == "reject":
+            self._refusers.append(step.sender)
+        elif backed := offer if step.act == "accept" else counter:
+            self._accepted[step.sender].append(backed)
         if offer is not None and step.act == "reject" and time >= 1:
             self.dead.add(offer)
         reasons = {self._index[one.term]: one.direction for one in step.reasons if one.term in self._index}
@@ -91,3 +112,10 @@ class Notes:
             estimate.rejected(offer, reasons)
         if counter is not None:
             estimate.offered(counter)
+
+
+def _nearest(scale: Scale, point: int, accepted: list[int]) -> int | None:
+    """The accepted point to go back to. `None` if there is none, or `point` is as sure to be within a bound."""
+    if not accepted or point in accepted or (scale.ordered and min(accepted) < point < max(accepted)):
+        return None
+    return scale.allowed_near(min(accepted, key=lambda one: abs(one - point)))

@@ -47,7 +47,7 @@ class Adaptive(Planner):
             return _finish(prospects.weigh(turn, menu), self._otherwise(turn, menu), answered=left == 0)
         share = (left - 0.5) / (_CLOSING * (len(turn.parties) - 1) + _CLOSING_SHARE * rounds)
         if (discount := turn.preferences.discount) < 1:
-            share = min(share, max(1 - turn.time / discount**_HASTE, 0))
+            share = min(share, max(1 - turn.time / max(discount**_HASTE, 1e-12), 0))
         if share >= 1:
             return self._hold(turn, menu, prospects, rounds)
         return _close(turn, prospects.weigh(turn, menu), self._otherwise(turn, menu), share)
