@@ -16,6 +16,7 @@ from fipa_negotiation.preferences.mediation.mediator import Mediator
 from fipa_negotiation.preferences.strategy import Accept, Mediation, Offer, Pass, Reject, Withdraw
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
+from tests.support import scenarios
 
 PARTIES = ("a", "b")
 LINE = {"x": {"type": "integer", "min": 0, "max": 100}, "y": {"type": "integer", "min": 0, "max": 100}}
