@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 .PHONY: run setup test lint generated bench
 
-run: .venv/installed
+run: .venv/runnable
 	@$(BIN)/fipa-negotiation run $(SCENARIO)
 
 setup: .venv/installed
@@ -27,9 +27,16 @@ bench: .venv/installed
 	$(BIN)/python benchmarks/lab.py
 
 # The pins are for the Python that CI uses. Where one of them does not fit, the ranges in pyproject.toml apply.
-.venv/installed: pyproject.toml requirements-dev.txt
+install = $(BIN)/pip install --quiet --constraint requirements-dev.txt --editable $(1) || $(BIN)/pip install --quiet --editable $(1)
+
+.venv/runnable: pyproject.toml requirements-dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.12")'
 	@echo "Setting up .venv ..."
 	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable '.[dev]' || $(BIN)/pip install --quiet --editable '.[dev]'
+	@$(call install,.)
+	@touch $@
+
+.venv/installed: .venv/runnable
+	@echo "Adding the extras and the development tools ..."
+	@$(call install,'.[dev]')
 	@touch $@
