@@ -2,16 +2,19 @@
 
 from tests.support.cli import cli_json
 
+# A strategy draws from the seed and the name, which is by default a JID that differs in every run.
+SEEDED = {"ontology": "software-licence", "seed": 1, "name": "member"}
+
 
 def wanting(best, worst):
     preferences = {"reservation": 0.2, "terms": {"price": {"best": best, "worst": worst}}}
-    return {"ontology": "software-licence", "strategy": "linear", "preferences": preferences, "deadline": {"rounds": 9}}
+    return SEEDED | {"strategy": "linear", "preferences": preferences, "deadline": {"rounds": 20}}
 
 
 def test_a_meeting_is_opened_over_http_or_by_the_command_and_every_party_holds_its_certificate(companies):
     chair = companies.add("chair", **wanting(40000, 70000))
     guests = [companies.add("vendor", **wanting(70000, 40000)), companies.add("lender", **wanting(40000, 80000))]
-    neutral = companies.add("neutral", ontology="software-licence", strategy="mediator")
+    neutral = companies.add("neutral", strategy="mediator", **SEEDED)
     companies.start()
 
     refused = chair.post(*guests, protocol="mediated")
