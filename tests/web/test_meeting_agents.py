@@ -2,8 +2,7 @@
 
 from tests.support.cli import cli_json
 
-# A strategy draws from the seed and the name, which is by default a JID that differs in every run.
-SEEDED = {"ontology": "software-licence", "seed": 1, "name": "member"}
+SEEDED = {"ontology": "software-licence", "seed": 1}
 
 
 def wanting(best, worst):
@@ -15,6 +14,8 @@ def test_a_meeting_is_opened_over_http_or_by_the_command_and_every_party_holds_i
     chair = companies.add("chair", **wanting(40000, 70000))
     guests = [companies.add("vendor", **wanting(70000, 40000)), companies.add("lender", **wanting(40000, 80000))]
     neutral = companies.add("neutral", strategy="mediator", **SEEDED)
+    for company in companies.members:  # A strategy also draws from the name, which is by default a random JID here.
+        company.configure(name=company.name)
     companies.start()
 
     refused = chair.post(*guests, protocol="mediated")
