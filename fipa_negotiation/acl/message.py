@@ -30,7 +30,7 @@ MAX_BOX_BYTES = 242_000
 MAX_NESTING = 16
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Envelope(Record):
     v: Version
     performative: Code

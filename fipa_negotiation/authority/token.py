@@ -124,23 +124,23 @@ class Chain:
         """The hash of the agent's own token, which every message names."""
         return self.ids[-1]
 
-    @property
+    @cached_property
     def principal(self) -> str:
         return self.links[0].iss
 
-    @property
+    @cached_property
     def agent(self) -> str:
         return self.links[-1].sub
 
-    @property
+    @cached_property
     def key(self) -> PublicKey:
         return self.links[-1].key
 
-    @property
+    @cached_property
     def encryption_key(self) -> EncryptionKey | None:
         return self.links[-1].encryption_key
 
-    @property
+    @cached_property
     def conversation(self) -> str | None:
         """The one conversation that it is limited to."""
         return self.links[-1].conversation

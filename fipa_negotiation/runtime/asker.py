@@ -46,7 +46,7 @@ class Asker:
 
     @property
     def wake_at(self) -> float | None:
-        return min((min(asked.resend_at, asked.ends) for asked in self._open.values()), default=None)
+        return min(min(asked.resend_at, asked.ends) for asked in self._open.values()) if self._open else None
 
     def ask(self, peer: str, protocol: str, action: str, body: Json, timeout: float, now: float) -> str:
         """Return the name under which the reply, or the error, will be in an output's `replies`."""

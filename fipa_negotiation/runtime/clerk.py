@@ -55,7 +55,7 @@ class Clerk:
         times = [self._party.wake_at, self._linger_until]
         for channel in self.conversation.channels.values():
             times += channel.resend_at, channel.receipt_at
-        return min((at for at in times if at is not None), default=None)
+        return min([at for at in times if at is not None], default=None)
 
     @property
     def lines(self) -> Mapping[str, Line]:
@@ -110,10 +110,12 @@ class Clerk:
         self._apply(effects, now)
 
     def answer(self, number: int, answer: Answer, now: float) -> None:
-        confirmed = {"confirmed_by": list(answer.participants)} if isinstance(answer, Settled) else {}
-        confirmed |= answer.outline() if isinstance(answer, Findings) else {}
-        question = type(self._party.questions[number][0]).__name__
-        self.record("answer", now, data={"number": number, "to": question} | confirmed, private=dump(answer))
+        public: Json = {"number": number, "to": type(self._party.questions[number][0]).__name__}
+        if isinstance(answer, Settled):
+            public["confirmed_by"] = list(answer.participants)
+        elif isinstance(answer, Findings):
+            public |= answer.outline()
+        self.record("answer", now, data=public, private=dump(answer))
         self._apply(self.conversation.handle(Answered(number, answer), now), now)
 
     def open_with(self, message: Message, now: float) -> None:

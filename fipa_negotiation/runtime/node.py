@@ -85,7 +85,7 @@ class Node:
             self._forget(name)
             self.outbox.output.closed.append(name)
         output = self.outbox.take()
-        output.frames = [sealed for frame in output.frames if (sealed := self.reception.seal(frame))]
+        output.frames = list(filter(None, map(self.reception.seal, output.frames)))
         output.plain = self.post.waiting()
         return output
 

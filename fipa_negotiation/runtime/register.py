@@ -153,6 +153,11 @@ class Dossier:
                 self.summary |= {"status": "open", "reason": None}
             self._write(now, "negotiation.work" if len(party.work) != self._seen[1] else None)
             self._seen = party.result, len(party.work)
+        if self._items:
+            self._close_items()
+
+    def _close_items(self) -> None:
+        party = self._party
         for name, code in list(self._items.items()):
             if code in _UNTIL_SETTLED and not party.commit.busy:
                 self._register.close_item(name, "settled")

@@ -1,8 +1,8 @@
 """Gives the actors of one event loop their turns, and writes their journals off that loop.
 
 A turn is a generator that pauses between its stages. Each stage runs for a whole group of actors
-before the next begins, which keeps its code hot in the processor's caches. One thread then takes
-the group's batches as one job, and those for one store as one commit.
+before the next begins, which keeps its code hot in the processor's caches. One thread takes all the
+batches that wait as one job, and those for one store as one commit. So a slower disk gets larger commits.
 """
 
 import asyncio
@@ -27,6 +27,8 @@ class Rota:
         self._thread = ThreadPoolExecutor(1, "fipa-negotiation journal")
         self._due: deque[tuple[Turn, Then]] = deque()
         self._crowded_until = 0.0
+        self._waiting: list[tuple[journal.Batch, Then]] = []
+        self._writing = False
 
     @property
     def crowded(self) -> bool:
@@ -45,7 +47,6 @@ class Rota:
         if self._due:
             loop.call_soon(self._run_group)
             self._crowded_until = loop.time() + _OF_LATE
-        writes = []
         while group:
             staying = []
             for turn, then in group:
@@ -54,25 +55,30 @@ class Rota:
                     staying.append((turn, then))
                 except StopIteration as stop:
                     if not stop.value.empty:
-                        writes.append((stop.value, then))
+                        self._waiting.append((stop.value, then))
                     else:
                         loop.call_soon(then, None)
                 except Exception as error:
                     loop.call_soon(then, error)
             group = staying
-        if writes:
-            batches, thens = zip(*writes, strict=True)
-            loop.run_in_executor(self._thread, journal.write, batches).add_done_callback(partial(_tell, thens))
+        self._write(loop)
 
+    def _write(self, loop: asyncio.AbstractEventLoop) -> None:
+        if self._waiting and not self._writing:
+            batches, thens = zip(*self._waiting, strict=True)
+            self._waiting, self._writing = [], True
+            loop.run_in_executor(self._thread, journal.write, batches).add_done_callback(partial(self._tell, thens))
 
-def _tell(thens: Sequence[Then], written: "asyncio.Future[list[NegotiationError | None]]") -> None:
-    errors: Sequence[Exception | None]
-    try:
-        errors = written.result()
-    except Exception as error:
-        errors = [error] * len(thens)
-    for then, failure in zip(thens, errors, strict=True):
-        written.get_loop().call_soon(then, failure)
+    def _tell(self, thens: Sequence[Then], written: "asyncio.Future[list[NegotiationError | None]]") -> None:
+        self._writing = False
+        self._write(loop := written.get_loop())
+        errors: Sequence[Exception | None]
+        try:
+            errors = written.result()
+        except Exception as error:
+            errors = [error] * len(thens)
+        for then, failure in zip(thens, errors, strict=True):
+            loop.call_soon(then, failure)
 
 
 _ROTAS: WeakKeyDictionary[asyncio.AbstractEventLoop, Rota] = WeakKeyDictionary()

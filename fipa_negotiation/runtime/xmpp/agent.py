@@ -70,8 +70,9 @@ class XmppAgent(Negotiator, Agent):  # type: ignore[misc]
         asyncio.set_event_loop(loop)
 
     async def _async_connect(self) -> None:
+        # In this order, so that no stored message is missed, and none is taken before TLS is verified.
+        XmppTransport(self.client, self._attach)
         self._connection = Connection(self.client, self._login, self._logged_in)
-        XmppTransport(self.client, self._attach)  # Before connecting, so that no stored message is missed.
         self.client.add_event_handler("message", self._message_received)
         await self._connection.open()
 

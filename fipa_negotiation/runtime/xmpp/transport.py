@@ -8,23 +8,25 @@ from fipa_negotiation.acl.plain import PlainMessage
 from fipa_negotiation.protocols.delivery import Frame
 from fipa_negotiation.runtime.stanzas import MESSAGE, Inbox, hand_over, write_plain_stanza, write_stanza
 
+_STREAM_MANAGEMENT = "xep_0198"
+
 
 class XmppTransport:
     """Takes our messages off a slixmpp client, and leaves every other stanza to the agent's behaviours.
 
     Ours are read as plain XML and then emptied, since slixmpp's stanza objects cost more than a
-    signature. The husk still passes through slixmpp, so that stream management counts it.
+    signature. Only where stream management must count it does the husk pass through slixmpp.
     """
 
     def __init__(self, client: Any, attach: Callable[["XmppTransport"], Inbox]) -> None:
         self._client = client
         self._inbox = attach(self)
-        self._their_filter, client.incoming_filter = client.incoming_filter, self._take
+        self._dispatch, client._spawn_event = client._spawn_event, self._take
         self._husk: Element | None = None
         client.add_filter("in", self._drop_husk)
 
     def close(self) -> None:
-        self._client.incoming_filter = self._their_filter
+        self._client._spawn_event = self._dispatch
         self._client.del_filter("in", self._drop_husk)
 
     def send(self, frame: Frame) -> None:
@@ -36,11 +38,15 @@ class XmppTransport:
             self._client.send_raw(write_plain_stanza(message, self._client.boundjid.full))
         return connected
 
-    def _take(self, xml: Element) -> Any:
+    def _take(self, xml: Element) -> None:
         if xml.tag == MESSAGE and hand_over(xml, self._inbox):
+            for part in xml:  # The parser holds on to the last one until the next message.
+                part.clear()
+            if not self._client.plugin.enabled(_STREAM_MANAGEMENT):
+                return
             self._husk = xml
             del xml[:]
-        return self._their_filter(xml)
+        self._dispatch(xml)
 
     def _drop_husk(self, stanza: Any) -> Any:
         return None if stanza.xml is self._husk else stanza
