@@ -1,6 +1,6 @@
-"""Moves a second over one Prosody: our full path against stock SPADE's unsigned ping-pong.
+"""Moves a second over one XMPP server: our full path against stock SPADE's unsigned ping-pong.
 
-Both run as concurrent pairs in this process, on one event loop and one server, in alternating trials.
+All run as concurrent pairs in this process, on one event loop and one server, in alternating trials.
 Ours signs, verifies, decides and journals durably, through whole 20-round negotiations with their
 commits. Only moves count: not hellos, receipts or resends. As in a scenario run, our agents keep
 their journals in one store, so that their writes are grouped.
@@ -11,27 +11,37 @@ import asyncio
 import gc
 import json
 import statistics
+import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation import NegotiatingAgent, Stage
+from wire_peers import Player, SignedEcho, Wall, play, stock_pair
+
+from fipa_negotiation import NegotiatingAgent, Stage, UnavailableError
+from fipa_negotiation.protocols.delivery import Frame
+from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.servers.launch import Server
+from fipa_negotiation.signing.keys import PrivateKey
 
 # isort: split
 import uvloop
 from spade.agent import Agent
-from spade.behaviour import CyclicBehaviour
-from spade.message import Message
 
 PAIRS, ROUNDS = 50, 20
 MOVES = 2 * ROUNDS + 4  # Every turn, then prepare, vote, decision and ack.
-BODY = "x" * 1024
 Pair = tuple[NegotiatingAgent, NegotiatingAgent]
+NAMES = {
+    "stock": "stock SPADE, unsigned",
+    "our": "ours, full path",
+    "echo": "bare signed echo",
+    "server": "server alone",
+}
 
 
 def party(buyer: bool) -> dict[str, Any]:
@@ -64,61 +74,41 @@ def scenario() -> dict[str, Any]:
     }
 
 
-class PingPong(CyclicBehaviour):  # type: ignore[misc]
-    """Answers each message with the next, until a conversation has had as many as ours has moves."""
+class Tap:
+    """Notes when each of our moves leaves, and keeps one for the others to send."""
 
-    def __init__(self, peer: str) -> None:
-        super().__init__()
-        self.peer = peer
-        self.finished = asyncio.Event()
+    move: Frame
 
-    async def ping(self, number: int) -> None:
-        metadata = {
-            "performative": "propose",
-            "protocol": "alternating-offers",
-            "conversation-id": str(number),
-            "ontology": "wire/1",
-            "language": "text",
-        }
-        await self.send(Message(to=self.peer, body=BODY, metadata=metadata))
+    def __init__(self) -> None:
+        self.gaps: list[float] = []
+        self._last: dict[str | None, float] = {}
 
-    async def run(self) -> None:
-        if message := await self.receive(timeout=1):
-            if (number := int(message.get_metadata("conversation-id"))) == MOVES:
-                self.finished.set()
-            else:
-                await self.ping(number + 1)
+    def see(self, output: Output) -> None:
+        now = time.perf_counter()
+        for frame in output.frames:
+            if frame.envelope.seq:
+                if before := self._last.get(frame.envelope.conversation):
+                    self.gaps.append(now - before)
+                self._last[frame.envelope.conversation] = now
+                if frame.envelope.performative == "counter":
+                    self.move = frame
 
 
-async def stock_trial(openers: list[PingPong], repeats: int) -> float:
-    async def converse(opener: PingPong) -> None:
-        for _ in range(repeats):
-            opener.finished.clear()
-            await opener.ping(1)
-            await opener.finished.wait()
+async def negotiate(pairs: Sequence[Pair], tap: Tap, repeats: int) -> list[float]:
+    """Returns the time from each move to the next."""
 
-    began = time.perf_counter()
-    await asyncio.gather(*map(converse, openers))
-    return len(openers) * repeats * MOVES / (time.perf_counter() - began)
-
-
-async def our_trial(pairs: list[Pair], repeats: int) -> float:
     async def converse(buyer: NegotiatingAgent, seller: NegotiatingAgent) -> None:
         for _ in range(repeats):
-            result = await buyer.negotiate(str(seller.jid))
-            if (result.outcome, result.rounds, (await seller.next_result()).outcome) != (
-                "committed",
-                ROUNDS,
-                "committed",
-            ):
+            result, theirs = await buyer.negotiate(str(seller.jid)), await seller.next_result()
+            if (result.outcome, theirs.outcome, result.rounds) != ("committed", "committed", ROUNDS):
                 raise SystemExit(f"a negotiation ended {result.outcome} after {result.rounds} rounds: {result.reason}")
         host = buyer._hosted()
         await host.until(lambda: not host.actor.node.clerks)
         await host.durable()  # The last ack is verified and on disk.
 
-    began = time.perf_counter()
+    tap.gaps = []
     await asyncio.gather(*(converse(*pair) for pair in pairs))
-    return len(pairs) * repeats * MOVES / (time.perf_counter() - began)
+    return tap.gaps
 
 
 async def start(agents: Iterable[Agent], stack: AsyncExitStack) -> None:
@@ -127,17 +117,12 @@ async def start(agents: Iterable[Agent], stack: AsyncExitStack) -> None:
         stack.push_async_callback(agent.stop)
 
 
-async def stock_pairs(port: int, stack: AsyncExitStack) -> list[PingPong]:
-    openers = []
-    for number in range(PAIRS):
-        jids = [f"{side}-{number}@localhost" for side in ("ping", "pong")]
-        agents = [Agent(jid, "benchmark", port) for jid in jids]
-        for agent, peer in zip(agents, reversed(jids), strict=True):
-            agent.container.unregister(agent.jid)  # Or SPADE would skip the server.
-            agent.add_behaviour(PingPong(peer))
-        await start(agents, stack)
-        openers.append(agents[0].behaviours[0])
-    return openers
+async def stock_pairs(port: int, stack: AsyncExitStack) -> list[list[Player]]:
+    pairs = [stock_pair(number, port) for number in range(PAIRS)]
+    for agent in (agent for pair in pairs for agent in pair):
+        await start([agent], stack)
+        agent.client.plugin["xep_0199"].disable_keepalive()  # A `Wall` would swallow the answer.
+    return [[agent.behaviours[0] for agent in pair] for pair in pairs]
 
 
 async def our_pairs(server: Server, folder: Path, stack: AsyncExitStack, *, one_store: bool) -> list[Pair]:
@@ -154,27 +139,69 @@ async def our_pairs(server: Server, folder: Path, stack: AsyncExitStack, *, one_
     return pairs
 
 
-async def measure(trials: int, repeats: int, folder: Path, *, one_store: bool) -> dict[str, Any]:
+@dataclass
+class Contender:
+    trial: Callable[[int], Awaitable[list[float]]]
+    """Runs that many pairs."""
+    rates: list[float] = field(default_factory=list)
+    busy: list[float] = field(default_factory=list)
+    gaps: list[float] = field(default_factory=list)
+
+    async def run(self, moves: int) -> None:
+        gc.collect()  # So that none pays for another's garbage.
+        began, used = time.perf_counter(), time.thread_time()
+        self.gaps += await asyncio.wait_for(self.trial(PAIRS), 300)
+        self.rates.append(moves / (time.perf_counter() - began))
+        self.busy.append((time.thread_time() - used) / moves)
+
+
+def latency(gaps: Sequence[float]) -> dict[str, float]:
+    percentiles = statistics.quantiles(gaps, n=100, method="inclusive")
+    return {"median": round(1000 * percentiles[49], 2), "p99": round(1000 * percentiles[98], 2)}
+
+
+async def measure(kind: str, trials: int, repeats: int, folder: Path, *, one_store: bool) -> dict[str, Any]:
     async with AsyncExitStack() as stack:
-        server = await stack.enter_async_context(Server("prosody"))
-        openers = await stock_pairs(server.port, stack)
-        pairs = await our_pairs(server, folder, stack, one_store=one_store)
-        stock, ours = [], []
+        server = await stack.enter_async_context(Server(kind))
+        players = await stock_pairs(server.port, stack)
+        pairs, tap, key = await our_pairs(server, folder, stack, one_store=one_store), Tap(), PrivateKey.generate()
+        for agent in (agent for pair in pairs for agent in pair):
+            agent._watchers.append(tap.see)
+        rally = partial(play, moves=MOVES, repeats=repeats)
+        contenders = {
+            "stock": Contender(lambda n: rally(players[:n], lambda player: player)),
+            "our": Contender(lambda n: negotiate(pairs[:n], tap, repeats)),
+            "echo": Contender(lambda n: rally(players[:n], lambda player: SignedEcho(player, tap.move, key))),
+            "server": Contender(lambda n: rally(players[:n], lambda player: Wall(player, tap.move))),
+        }
         for _ in range(trials):
-            gc.collect()  # So that neither side pays for the other's garbage.
-            stock.append(await asyncio.wait_for(stock_trial(openers, repeats), 300))
-            gc.collect()
-            ours.append(await asyncio.wait_for(our_trial(pairs, repeats), 300))
-    return {
-        "pairs": PAIRS,
-        "stores": 1 if one_store else 2 * PAIRS,
-        "moves_per_trial": PAIRS * repeats * MOVES,
-        "stock_trials": [round(rate) for rate in stock],
-        "our_trials": [round(rate) for rate in ours],
-        "stock_rate": round(statistics.median(stock), 1),
-        "our_rate": round(statistics.median(ours), 1),
-        "ratio": round(statistics.median(ours) / statistics.median(stock), 2),
+            for contender in contenders.values():
+                await contender.run(PAIRS * repeats * MOVES)
+        figures: dict[str, Any] = {}
+        for name, contender in contenders.items():
+            figures |= {
+                f"{name}_rate": round(statistics.median(contender.rates), 1),
+                f"{name}_trials": [round(rate) for rate in contender.rates],
+                f"{name}_loop_us": round(1e6 * statistics.median(contender.busy)),
+                f"{name}_latency_ms": latency(contender.gaps),
+                f"{name}_latency_alone_ms": latency([gap for _ in range(trials) for gap in await contender.trial(1)]),
+            }
+    return figures | {
+        "ratio": round(figures["our_rate"] / figures["stock_rate"], 2),
+        "echo_ratio": round(figures["echo_rate"] / figures["stock_rate"], 2),
+        "share_of_server": round(figures["our_rate"] / figures["server_rate"], 2),
     }
+
+
+def show(kind: str, figures: dict[str, Any]) -> None:
+    print(f"{kind:22} moves/s  loop us  median, p99 ms   one pair alone  trials")
+    for name, title in NAMES.items():
+        loaded, alone = (figures[f"{name}_latency{which}_ms"].values() for which in ("", "_alone"))
+        times = " ".join(f"{ms:7.1f}" for ms in (*loaded, *alone))
+        rate, busy, trials = (figures[f"{name}_{what}"] for what in ("rate", "loop_us", "trials"))
+        print(f"{title:22} {rate:7.0f} {busy:8} {times}   {trials}")
+    print(f"ratio {figures['ratio']:.2f} (the echo's is {figures['echo_ratio']:.2f})", end=", ")
+    print(f"{figures['share_of_server']:.0%} of the server's own limit\n")
 
 
 def main() -> None:
@@ -182,18 +209,28 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     parser.add_argument("--quick", action="store_true", help="three short trials instead of five longer ones")
     parser.add_argument("--separate-stores", action="store_true", help="give each of our agents its own store file")
+    parser.add_argument("--no-ejabberd", action="store_true", help="measure over Prosody alone")
     options = parser.parse_args()
     trials, repeats = (3, 1) if options.quick else (5, 2)
-    # In the working folder, since a temporary one may be in memory, where durability is free.
-    with tempfile.TemporaryDirectory(prefix=".wire-", dir=".") as folder:
-        # uvloop is the loop that spade.run() uses.
-        figures = uvloop.run(measure(trials, repeats, Path(folder), one_store=not options.separate_stores))
+
+    def over(kind: str) -> dict[str, Any]:
+        # In the working folder, since a temporary one may be in memory, where durability is free.
+        with tempfile.TemporaryDirectory(prefix=".wire-", dir=".") as folder:
+            # uvloop is the loop that spade.run() uses.
+            figures = uvloop.run(measure(kind, trials, repeats, Path(folder), one_store=not options.separate_stores))
+        if not options.json:
+            show(kind, figures)
+        return figures
+
+    stores = 2 * PAIRS if options.separate_stores else 1
+    figures = {"pairs": PAIRS, "stores": stores, "moves_per_trial": PAIRS * repeats * MOVES} | over("prosody")
+    try:
+        figures["ejabberd"] = None if options.no_ejabberd else over("ejabberd")
+    except UnavailableError as error:
+        figures["ejabberd"] = None
+        print(f"Not measured over ejabberd: {error.cause}", file=sys.stderr)
     if options.json:
         print(json.dumps(figures, indent=2))
-    else:
-        print(f"stock SPADE, unsigned  {figures['stock_rate']:7.0f} moves/s  {figures['stock_trials']}")
-        print(f"ours, full path        {figures['our_rate']:7.0f} moves/s  {figures['our_trials']}")
-        print(f"ratio                  {figures['ratio']:7.2f}")
 
 
 if __name__ == "__main__":
