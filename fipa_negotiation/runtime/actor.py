@@ -16,7 +16,7 @@ from fipa_negotiation.acl.plain import PlainMessage
 from fipa_negotiation.errors import NegotiationError, UnavailableError, is_store_failure
 from fipa_negotiation.protocols.delivery import Frame
 from fipa_negotiation.protocols.enquiry import Enquiry, Handler
-from fipa_negotiation.protocols.questions import Answer, Chosen, Draw, Drawn, ForStrategy, Settle
+from fipa_negotiation.protocols.questions import Answer, Draw, Drawn, ForStrategy, Settle
 from fipa_negotiation.protocols.vocabulary import Ask
 from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.config import AgentConfig
@@ -27,19 +27,17 @@ from fipa_negotiation.runtime.orders import Orders
 from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.runtime.plain_intake import receive_plain
 from fipa_negotiation.runtime.rota import Turn, rota
-from fipa_negotiation.runtime.strategist import Strategist
+from fipa_negotiation.runtime.thinkers import Thinkers
 from fipa_negotiation.store.journal import Batch, Journal
 from fipa_negotiation.wire import Json
 
 if TYPE_CHECKING:
-    from fipa_negotiation.runtime.human.usher import Usher
     from fipa_negotiation.runtime.seats import Seats
 
 logger = logging.getLogger("fipa_negotiation")
 
 T = TypeVar("T")
 _PER_TURN = 200
-_SLOW = 1.0
 _ASKER = ""  # Its timer is kept with those of the conversations, under a name that none can have.
 
 
@@ -81,14 +79,11 @@ class Actor:
         self.mute = False
         """While it is, nothing is sent. What should have been is sent after the next start."""
         self._running = True
-        self._strategists: dict[str, Strategist] = {}
-        self._seats, self._pace = seats, config.pace
-        self._ushers: dict[str, Usher] = {}
-        self._thinking: dict[str, tuple[asyncio.Task[None], float]] = {}
         self._tasks: dict[asyncio.Task[None], None] = {}
         self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
         self._idle, self._dirty, self._writing = asyncio.Event(), False, False
         self._idle.set()
+        self._thinkers = Thinkers(self.node, seats, self.step, self._spawn, self._idle)
         self._request_turn()
         if config.world.poll:
             self._spawn(self._keep_polling(config.world.poll))
@@ -224,8 +219,7 @@ class Actor:
         if self._running:
             self._start_work(output)
         for name in output.closed:
-            self._strategists.pop(name, None)
-            self._ushers.pop(name, None)
+            self._thinkers.forget(name)
         self._released(output)
 
     def _send(self, output: Output) -> None:
@@ -248,58 +242,10 @@ class Actor:
             self._spawn(self._follow(work, partial(self.node.answerer.finish, enquiry)))
 
     def _answer_at_once(self, case: Case, ask: Ask) -> Answer | None:
-        name, question = case.id, ask.question
+        question = ask.question
         if isinstance(question, Draw):
             return Drawn(tuple(self._world.draw() for _ in range(question.count)))
-        if isinstance(question, ForStrategy):
-            if (strategist := self._strategists.get(name)) is None:
-                strategist = self._strategists[name] = Strategist.of(case)
-            if strategist.plugin.built_in and not self._pace:
-                return strategist.choose_now(question)
-            if strategist.plugin.person:
-                work, since = self._ask_person(strategist, case, ask.number, question), self._clock()
-            elif strategist.plugin.model:
-                work, since = self._ask_model(strategist, case, ask.number, question), self._clock() + self._pace
-            else:
-                work, since = self._think(strategist, name, ask.number, question), self._clock() + self._pace
-            self._thinking[name] = self._spawn(work), since
-        return None
-
-    async def _think(self, strategist: Strategist, name: str, number: int, question: ForStrategy) -> None:
-        if self._pace:
-            await asyncio.sleep(self._pace)
-        chosen = strategist.choose_now(question) if strategist.plugin.built_in else await strategist.choose(question)
-        self._thinking.pop(name, None)
-        self.step(self.node.answer, name, number, chosen)
-
-    async def _ask_model(self, strategist: Strategist, case: Case, number: int, question: ForStrategy) -> None:
-        from fipa_negotiation.runtime.thinking import seconds_left
-
-        since = self._clock()
-        await asyncio.sleep(self._pace)
-        seconds = seconds_left(case, question, self.node.config.fellows, since, self._clock())
-        chosen = await strategist.choose(question, seconds)
-        self._thinking.pop(case.id, None)
-        self.step(self.node.answer, case.id, number, chosen)
-
-    async def _ask_person(self, strategist: Strategist, case: Case, number: int, question: ForStrategy) -> None:
-        from fipa_negotiation.runtime.human.usher import Usher  # Most agents never need it, and it takes time.
-
-        name = case.id
-        await self._idle.wait()  # A person is shown only what is on record.
-        try:
-            if name not in self._ushers:
-                self._ushers[name] = Usher(case, strategist, self.node.config, self._seats)
-            outcome = await self._ushers[name].ask(question)
-        except Exception as error:
-            self._thinking.pop(name, None)
-            self.step(self.node.fail, name, error)
-            return
-        self._thinking.pop(name, None)
-        if isinstance(outcome, Chosen):
-            self.step(self.node.answer, name, number, outcome)
-        else:
-            self.step(outcome.record, self.node, name)
+        return self._thinkers.ask(case, ask.number, question) if isinstance(question, ForStrategy) else None
 
     def _arm_timers(self, now: float) -> None:
         self._arm(_ASKER, self.node.asker.wake_at, now)
@@ -308,22 +254,8 @@ class Actor:
                 self._arm(name, clerk.wake_at, now)
             elif name in self._timers:
                 self._timers.pop(name)[1].cancel()
-            if name in self._thinking:
-                if clerk is None or clerk.conversation.party.leaving:
-                    self._stop_thinking(name, now)
-                elif name in self._ushers:
-                    self._ushers[name].look_again()
+            self._thinkers.follow(name, now)
         self.node.touched.clear()
-
-    def _stop_thinking(self, name: str, now: float) -> None:
-        task, since = self._thinking.pop(name)
-        task.cancel()
-        if (plugin := self._strategists[name].plugin).person:
-            cause = f"it ended while a person was being asked, after {now - since:.1f} s"
-            self.node.note_exception(name, "unanswered", cause, "", now)
-        elif now - since >= _SLOW:
-            cause = f"strategy {plugin.name} had not answered after {now - since:.1f} s"
-            self.node.note_exception(name, "strategy-failed", cause, "", now)
 
     def _arm(self, name: str, due: float | None, now: float) -> None:
         """A timer that would fire too early is left alone: firing costs less than re-arming at each move."""

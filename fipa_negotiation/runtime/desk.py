@@ -61,7 +61,9 @@ class Desk:
         self._jid, self._key = config.jid, config.key
         self._trust, self._clock, self._encrypted_only = config.trust, config.world.clock, config.require_encryption
         self._timeout = max((profile.plugin_timeout for profile in config.profiles), default=Profile.plugin_timeout)
-        self.rules, self._participants = make_all(config.compliance), make_all(config.participants)
+        self._rules, self._participants = make_all(config.compliance), make_all(config.participants)
+        self._retired: Made = []
+        self._judging = 0
         self._approver = config.approver.connect(config.key, config.trust, config.world.clock)
         self.approver_error: NegotiationError | None = None
         """Why the approver could not be used when it was last asked."""
@@ -111,8 +113,12 @@ class Desk:
         """Bring `approver_error` up to date, with a question that holds nothing."""
         await self._ask(self._approver.check_room(mandate, ontology, Decimal(0)))
 
+    def replace_rules(self, rules: Made) -> None:
+        """The former ones may be judging a deal, so they are closed at a later check."""
+        self._retired, self._rules = self._retired + self._rules, rules
+
     async def close(self) -> None:
-        await close_all(self.rules + self._participants)
+        await close_all(self._retired + self._rules + self._participants)
         await self._approver.close()
 
     async def _ask(self, call: Awaitable[object]) -> Objection | None:
@@ -175,7 +181,14 @@ class Desk:
         return Checked(tuple(votes), objection)
 
     async def _comply(self, deals: Sequence[Deal], waived: Sequence[str]) -> Objection | None:
-        return await comply(self.rules, deals, waived, self._jid, self._timeout)
+        if self._retired and not self._judging:
+            retired, self._retired = self._retired, []
+            await close_all(retired)
+        self._judging += 1
+        try:
+            return await comply(self._rules, deals, waived, self._jid, self._timeout)
+        finally:
+            self._judging -= 1
 
     async def _prepare(self, transaction: Transaction) -> Objection | None:
         for name, participant in self._participants:

@@ -161,7 +161,8 @@ class Host:
         )
         actor.step(actor.node.reconfigure, config)
         self.running()
-        self.config, self.desk.rules, old.trust.roots = config, rules, new.trust.roots
+        self.config, old.trust.roots = config, new.trust.roots
+        self.desk.replace_rules(rules)
 
     async def drain(self, timeout: float) -> None:
         """Take on nothing new, and wait for what is under way. What is left is resumed at the next start."""
