@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.authority.token import Chain
@@ -51,8 +50,3 @@ class Reply:
 
 Handler = Callable[[Enquiry], Json | Awaitable[Json]]
 """Returns the body of the answer, or raises `CheckError` to refuse."""
-
-
-class Enquire(Protocol):
-    async def __call__(self, peer: str, protocol: str, action: str, body: Json, timeout: float) -> Reply:
-        """Raises `CheckError` with the code of a refusal or failure, and `UnavailableError` after silence."""
