@@ -1,14 +1,21 @@
 import gc
 import os
 import shutil
-from functools import cache
+from contextlib import ExitStack
+from functools import cache, lru_cache
+from itertools import dropwhile
 from pathlib import Path
+from unittest.mock import patch
 
+import nacl.bindings
 import pytest
 import typer.testing
 from hypothesis import HealthCheck, settings
 
 from fipa_negotiation.runtime.servers.ejabberd import find_library
+from fipa_negotiation.runtime.servers.launch import SERVERS
+from tests.support import warm
+from tests.support.clock import virtual_time
 from tests.support.net import Net
 
 settings.register_profile(
@@ -40,6 +47,14 @@ LONGEST_FIRST = (
     "runtime/",
     "lab/",
 )
+
+
+def pytest_configure(config):
+    # Here one process is the receiver, the auditor and the replayer of a message. A signature that fails is not kept.
+    nacl.bindings.crypto_sign_open = lru_cache(4096)(nacl.bindings.crypto_sign_open)
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup((stack := ExitStack()).close)
+        stack.enter_context(warm.serving())
 
 
 def pytest_collection_modifyitems(items):
@@ -81,9 +96,28 @@ def cases():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def warm_embedded_server():
+    """Commands that run in processes of their own still start it cold."""
+    cold = SERVERS["embedded"]
+
+    def command(*arguments):
+        return [*warm.PYTHON, *dropwhile(lambda word: word.startswith("-"), cold(*arguments)[1:])]
+
+    with patch.dict(SERVERS, embedded=command):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_waiting():
+    """Virtual time, for a test that does all in its own process and without sockets."""
+    with virtual_time():
+        yield
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from fipa_negotiation.conformance.runner import Tester as Runner
 from fipa_negotiation.conformance.speech import claimed
 from tests.support.kit import chosen, findings, kit_folder
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 SIGNED = [case for case in all_cases() if case.profile == "signed"]
 
 

@@ -7,7 +7,6 @@ import shlex
 import signal
 import socket
 import subprocess
-import sys
 import time
 from dataclasses import replace
 from functools import partial
@@ -21,15 +20,16 @@ from fipa_negotiation.conformance.case import all_cases
 from fipa_negotiation.conformance.xmpp import XmppExchange
 from fipa_negotiation.runtime.config import Login
 from fipa_negotiation.runtime.servers.launch import Server
-from tests.support.cli import COMMAND, cli, cli_json
+from tests.support import warm
+from tests.support.cli import COMMAND, WARM_COMMAND, cli, cli_json
 from tests.test_docs import blocks, shell
 
-TARGET = shlex.join([sys.executable, "kit/conformance_target.py"])
+TARGET = shlex.join([*warm.PYTHON, "kit/conformance_target.py"])
 FEW = "MOV-1.alternating-offers.*", "TOK-1"
 
 
 def run(*arguments, code=0, target=TARGET):
-    command = [*COMMAND, "conformance", "run", "kit", *arguments, *(["--exec", target] if target else [])]
+    command = [*WARM_COMMAND, "conformance", "run", "kit", *arguments, *(["--exec", target] if target else [])]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == code, done.stdout + done.stderr
     return json.loads(done.stdout) if "--json" in arguments else done.stdout + done.stderr

@@ -19,6 +19,8 @@ from fipa_negotiation.wire import digest
 from tests.support.flaws import apply, edited, first
 from tests.support.kit import chosen, findings, kit_folder
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 
 async def test_a_withdraw_from_a_deferred_link_is_only_against_the_policy(monkeypatch):
     apply(first(Party.wait_on, "return self.withdraw(link, 'ended')"), monkeypatch)

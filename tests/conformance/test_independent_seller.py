@@ -16,7 +16,7 @@ from fipa_negotiation.runtime.servers.certificate import CERTIFICATE, KEY
 from fipa_negotiation.runtime.servers.launch import HOST, Server
 from tests.conftest import need
 from tests.support.certificates import Authority
-from tests.support.cli import COMMAND, ROOT, cli, cli_json
+from tests.support.cli import ROOT, WARM_COMMAND, cli, cli_json
 from tests.support.company import PATIENCE, PUMPS, Companies, eventually
 from tests.support.servers import Federation
 
@@ -137,7 +137,16 @@ def test_it_imports_only_aioxmpp_pynacl_and_the_standard_library():
 
 def test_it_passes_the_kit_for_what_it_declares(aioxmpp_installed, prosody_installed):
     cli(f"conformance init kit --protocols {','.join(PROTOCOLS)} --roles responder --encryption --bus prosody")
-    command = [*COMMAND, "conformance", "run", "kit", "--strict", "--json", "--exec", shlex.join([*RUN_ALONE, "kit"])]
+    command = [
+        *WARM_COMMAND,
+        "conformance",
+        "run",
+        "kit",
+        "--strict",
+        "--json",
+        "--exec",
+        shlex.join([*RUN_ALONE, "kit"]),
+    ]
     run = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
     report = json.loads(run.stdout)
     assert {c["id"]: c["detail"] for c in report["cases"] if c["verdict"] not in ("pass", "skip")} == {}

@@ -7,6 +7,8 @@ import asyncio
 import json
 from dataclasses import replace
 
+import pytest
+
 from fipa_negotiation.acl import content as said
 from fipa_negotiation.commitment import deal, evidence
 from fipa_negotiation.commitment.evidence import Head
@@ -28,6 +30,8 @@ from fipa_negotiation.runtime.strays import Strays
 from fipa_negotiation.wire import digest
 from tests.support.flaws import apply, edited, unchecked
 from tests.support.kit import chosen, findings
+
+pytestmark = pytest.mark.usefixtures("no_waiting")
 
 OFFERS, ZERO = (said.Propose, said.Counter), "0" * 64
 MODULES = ("moves", "timing", "alternating", "commit", "evidence", "doubt")

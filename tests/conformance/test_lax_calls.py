@@ -21,6 +21,8 @@ from fipa_negotiation.protocols.second_price import Clearing, Rfq
 from fipa_negotiation.protocols.vickrey import Auctioneer, SealedBidder
 from tests.support.kit import chosen, each_fails_on_its_clause, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 ZEROS = "0" * 64
 
 

@@ -10,6 +10,8 @@ from fipa_negotiation.runtime.proofs import exhibitor, inquiry
 from tests.conformance.test_lax_calls import skips, wraps
 from tests.support.kit import chosen, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 ZEROS = "0" * 32
 
 

@@ -15,6 +15,8 @@ from fipa_negotiation.runtime import solving
 from tests.conformance.test_lax_calls import alters_terms, cries_foul, sends, skips, takes_any_award, wraps
 from tests.support.kit import chosen, each_fails_on_its_clause
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 
 def calls(**changes):
     return sends(said.Cfp, lambda call, _: replace(call, auction=replace(call.auction, **changes)))

@@ -14,6 +14,8 @@ from fipa_negotiation.runtime.standing import check_enquirer
 from tests.support.flaws import apply, edited, unchecked
 from tests.support.kit import chosen, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 AGENTS = {
     "careless": {
         "ENQ-2.* ENQ-3.*": edited(Answerer.take, "if card :=", "if card := None and"),

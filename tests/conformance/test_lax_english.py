@@ -15,6 +15,8 @@ from fipa_negotiation.protocols.english.rules import PROPOSED, Lot
 from tests.conformance.test_lax_calls import after, alters, alters_terms, first, sends, skips, wraps
 from tests.support.kit import chosen, each_fails_on_its_clause
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 
 def takes_any_call(monkeypatch):
     def repaired(call, ontology):

@@ -31,6 +31,8 @@ from fipa_negotiation.signing.box import DecryptionKey, EncryptionKey
 from tests.support.flaws import apply, edited, first, unchecked
 from tests.support.kit import chosen, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 KNOWN = "{k: v for k, v in data.items() if k in kind.__dataclass_fields__}"
 REPAIRED = "{'v': 1, 'seq': int(data['seq']), 'ack': int(data['ack']), 'time': format_instant(0)}"
 ANY_BASE64 = "return binascii.a2b_base64(text.rstrip('=').encode().translate(_FROM_URL) + b'==') #"

@@ -14,6 +14,8 @@ from fipa_negotiation.protocols.iterated.buyer import IteratedManager
 from tests.conformance.test_lax_calls import first, sends, wraps
 from tests.support.kit import chosen, each_fails_on_its_clause
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 
 def rounds(change):
     return sends(said.Cfp, lambda call, place: replace(call, round=replace(call.round, **change(call.round, place))))

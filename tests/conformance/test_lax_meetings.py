@@ -21,6 +21,8 @@ from fipa_negotiation.runtime.desk import Desk
 from tests.support.flaws import apply, edited, first, unchecked
 from tests.support.kit import chosen, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 REPLACE = "__import__('dataclasses').replace"
 LAST = "link is list(self.links.values())[-1]"
 TURN = "__import__('fipa_negotiation.acl.content', fromlist='_').YourTurn()"

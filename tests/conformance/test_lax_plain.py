@@ -5,6 +5,8 @@ import json
 import secrets
 from collections import defaultdict
 
+import pytest
+
 from fipa_negotiation.conformance.line import MemoryExchange, Stanza
 from fipa_negotiation.conformance.plain_message import Plain, keys_for
 from fipa_negotiation.conformance.reference import Reference
@@ -12,6 +14,8 @@ from fipa_negotiation.conformance.runner import Tester as Runner
 from fipa_negotiation.conformance.starter import plain_defaults
 from fipa_negotiation.wire import parse_json
 from tests.support.kit import chosen, findings, kit_folder
+
+pytestmark = pytest.mark.usefixtures("no_waiting")
 
 PLAIN = {"profile": "plain", "encryption": False, "timeout": 30} | plain_defaults("target@localhost")
 DECISIONS, REPORTS = ("accept-proposal", "reject-proposal"), ("inform", "failure")

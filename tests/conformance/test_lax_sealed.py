@@ -4,6 +4,8 @@ from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Mandate
 from tests.support.kit import findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 PROTOCOLS = ["alternating-offers", "contract-net", "vickrey"]
 
 

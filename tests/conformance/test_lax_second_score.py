@@ -15,6 +15,8 @@ from fipa_negotiation.protocols.vickrey import SealedBidder
 from tests.conformance.test_lax_calls import alters_terms, cries_foul, sends, skips, takes_any_award, wraps
 from tests.support.kit import chosen, each_fails_on_its_clause, findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 RESERVE = {"price": Decimal("110.00")}
 
 

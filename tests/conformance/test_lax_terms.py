@@ -14,6 +14,8 @@ from fipa_negotiation.ontology.terms import Term
 from fipa_negotiation.ontology.values import Range
 from tests.support.kit import findings
 
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
 DECODE, DECODE_ALL = Term.decode, Ontology.decode
 
 

@@ -47,7 +47,7 @@ def test_the_selftest_has_a_target_of_each_profile_on_one_bus(bus):
     assert (result["cases"], result["failures"]) == (11, [])
 
 
-async def test_many_runs_from_one_account_meet_no_limit_of_our_own_target():
+async def test_many_runs_from_one_account_meet_no_limit_of_our_own_target(no_waiting):
     folder = kit_folder(**PLAIN | {"testers": ["only@localhost"]})
     exchange = MemoryExchange(folder.manifest.testers)
     async with Reference(folder, await exchange.login(folder.manifest.jid)):

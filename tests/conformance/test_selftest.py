@@ -9,7 +9,7 @@ from tests.support.cli import cli, cli_json
 from tests.support.kit import findings
 
 
-def test_this_runtime_passes_every_case_and_every_cheat_is_caught():
+def test_this_runtime_passes_every_case_and_every_cheat_is_caught(no_waiting):
     result, cheats = cli("conformance selftest --bus memory"), len(bundled_cheats())
     assert cheats >= 11
     assert f"{len(all_cases())} of {len(all_cases())} cases passed, and {cheats} of {cheats} cheats" in result.stdout
@@ -22,7 +22,7 @@ def test_a_selection_over_a_real_server_takes_its_cheats_along(prosody_installed
     assert result["cases"] > 0 and result["cheats_caught"] == result["cheats"] > 0
 
 
-def test_a_cheat_that_is_not_caught_fails_it(monkeypatch):
+def test_a_cheat_that_is_not_caught_fails_it(no_waiting, monkeypatch):
     (cheat, *_) = bundled_cheats()
     honest = type("Honest", (cheat,), {"send": lambda self, message: [message]})
     monkeypatch.setattr("fipa_negotiation.conformance.selftest.bundled_cheats", lambda: [honest])
@@ -31,7 +31,7 @@ def test_a_cheat_that_is_not_caught_fails_it(monkeypatch):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS[1:])
-async def test_a_case_for_any_protocol_works_for_a_target_with_only_one(protocol):
+async def test_a_case_for_any_protocol_works_for_a_target_with_only_one(no_waiting, protocol):
     """The selftest plays them over the first protocol alone. Of those on tokens and delivery, each has a third."""
     choosy = [case for case in all_cases() if len(case.protocols) > 1 and case.profile == "signed"]
     own = choosy[PROTOCOLS.index(protocol) % 3 :: 3]

@@ -11,7 +11,7 @@ import pytest
 
 from fipa_negotiation import UnavailableError
 from fipa_negotiation.runtime.servers.launch import Server
-from tests.support.cli import COMMAND
+from tests.support.cli import COMMAND, WARM_COMMAND
 
 SLOW = """\
 protocol: alternating-offers
@@ -50,7 +50,9 @@ def test_a_server_binds_loopback_only_and_leaves_nothing_behind(bus, sent, code,
         time.sleep(0.05)
     assert not any(map(alive, children)) and not list(temporary.iterdir())
     assert sorted(path.name for path in tmp_path.iterdir()) == ["record", "slow.yaml", "tmp"]
-    assert subprocess.run([*COMMAND, "audit", "verify", "record"], capture_output=True, check=False).returncode == 0
+    assert (
+        subprocess.run([*WARM_COMMAND, "audit", "verify", "record"], capture_output=True, check=False).returncode == 0
+    )
 
 
 def alive(process):
@@ -63,7 +65,7 @@ def alive(process):
 @pytest.mark.parametrize("kind", ["prosody", "ejabberd"])
 def test_a_missing_server_program_is_an_environment_error(kind):
     run = subprocess.run(
-        [*COMMAND, "run", "defer", "--bus", kind], env=os.environ | {"PATH": ""}, capture_output=True, check=False
+        [*WARM_COMMAND, "run", "defer", "--bus", kind], env=os.environ | {"PATH": ""}, capture_output=True, check=False
     )
     assert run.returncode == 3 and f"{kind} is not installed".encode() in run.stderr
 

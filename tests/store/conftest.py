@@ -7,6 +7,7 @@ import pytest
 
 from fipa_negotiation.store.journal import write
 from fipa_negotiation.store.location import DatabaseUrl
+from tests.support import warm
 from tests.support.postgres import Postgres
 
 
@@ -57,8 +58,8 @@ def elsewhere():
     )
     with ExitStack() as stack:
 
-        def start(location, code):
-            command = [sys.executable, "-u", "-c", prelude + code, str(getattr(location, "text", location))]
+        def start(location, code, python=(sys.executable, "-u")):
+            command = [*python, "-c", prelude + code, str(getattr(location, "text", location))]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             process = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
             stack.callback(process.kill)
@@ -72,8 +73,7 @@ def race(elsewhere):
     """Runs code in four processes, each with its own `n`, from the same instant. Gives what each printed."""
 
     def race(location, code):
-        ready = "import fipa_negotiation.store.postgres.writer\n" if isinstance(location, DatabaseUrl) else ""
-        processes = [elsewhere(location, f"{ready}print(); n = input()\n{code}") for _ in range(4)]
+        processes = [elsewhere(location, f"print(); n = input()\n{code}", warm.PYTHON) for _ in range(4)]
         assert [process.stdout.readline() for process in processes] == ["\n"] * 4
         for n, process in enumerate(processes):
             print(n, file=process.stdin, flush=True)

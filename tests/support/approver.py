@@ -4,7 +4,6 @@ import asyncio
 import json
 import secrets
 import socket
-import subprocess
 import time
 from contextlib import closing
 from decimal import Decimal
@@ -20,7 +19,9 @@ from fipa_negotiation.authority.trust import Revocations, Root, revoke
 from fipa_negotiation.commitment.approver import accounts
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.books import Books
-from tests.support.cli import COMMAND
+from tests.support import warm
+from tests.support.cli import MODULE
+from tests.support.company import PLAIN
 from tests.support.pages import example
 from tests.support.scenarios import PARTS
 
@@ -90,7 +91,7 @@ class ApproverProcess:
     def start(self):
         started = len(self.events("ready"))
         with self._log.open("a") as log:
-            self.process = subprocess.Popen([*COMMAND, "approver", str(self.path)], stderr=log)
+            self.process = warm.Process([*MODULE, "approver", str(self.path)], stderr=log)
         while len(self.events("ready")) == started:
             assert self.process.poll() is None, self._log.read_text()
             time.sleep(0.02)
@@ -107,7 +108,7 @@ class ApproverProcess:
         return [event for event in events if not names or event["event"] in names]
 
     def http(self, method, path, content=None):
-        return httpx.request(method, self.url + path, content=content, trust_env=False)
+        return httpx.request(method, self.url + path, content=content, **PLAIN)
 
     def __enter__(self):
         try:

@@ -6,9 +6,11 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from fipa_negotiation.cli.main import app
+from tests.support import warm
 
 ROOT = Path(__file__).parents[2]
-COMMAND = [sys.executable, "-m", "fipa_negotiation"]
+MODULE = ["-m", "fipa_negotiation"]
+COMMAND, WARM_COMMAND = [sys.executable, *MODULE], [*warm.PYTHON, *MODULE]
 
 
 def cli(line, code=0):

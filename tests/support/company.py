@@ -15,6 +15,7 @@ import os
 import secrets
 import signal
 import socket
+import ssl
 import subprocess
 import time
 from pathlib import Path
@@ -25,11 +26,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from fipa_negotiation.runtime.cards import Kind, describe_thread
 from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.store.journal import Store
-from tests.support.cli import COMMAND, ROOT, cli, cli_json
+from tests.support import warm
+from tests.support.cli import MODULE, ROOT, cli, cli_json
 from tests.support.hooks import SECRET
 
 PUMPS = {"item": "PUMP-220", "quantity": 500}
 PATIENCE = 60
+PLAIN = {"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "trust_env": False}
+"""For a client of httpx that needs no TLS, and would otherwise read all the public CAs."""
 
 
 def eventually(condition, timeout=PATIENCE, explain=str):
@@ -89,9 +93,7 @@ class Company:
         self.configure(**settings)
         self.url, headers = f"http://127.0.0.1:{self.port}", {"authorization": f"Bearer {self.env['API_TOKEN']}"}
         limits = httpx.Limits(max_keepalive_connections=0)
-        self.api = httpx.Client(
-            base_url=self.url, headers=headers, timeout=2 * PATIENCE, limits=limits, trust_env=False
-        )
+        self.api = httpx.Client(base_url=self.url, headers=headers, timeout=2 * PATIENCE, limits=limits, **PLAIN)
 
     def configure(self, **settings):
         self.settings = {key: value for key, value in (self.settings | settings).items() if value is not None}
@@ -112,13 +114,14 @@ class Company:
     def trust(self, other):
         cli(f"trust add {other.folder}/root.json --to {self.folder}/trust.json")
 
-    def launch(self, command=COMMAND):
-        """Starts the process, and does not wait for it."""
+    def launch(self, command=None):
+        """Starts the process, and does not wait for it. It is a warm one, unless a command is given."""
         assert not self.running, "it is running already"
         self._log_start = len(self.log)
         env = os.environ | self.env | {"PYTHONPATH": str(ROOT)}
         with (self.folder / "agent.log").open("ab") as log:
-            self.process = subprocess.Popen([*command, "agent", self.path], env=env, stdout=log, stderr=log)
+            start = subprocess.Popen if command else warm.Process
+            self.process = start([*(command or MODULE), "agent", self.path], env=env, stdout=log, stderr=log)
 
     def start(self):
         self.launch()

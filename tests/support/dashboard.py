@@ -12,7 +12,6 @@ import asyncio
 import json
 import os
 import re
-import subprocess
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -24,7 +23,8 @@ from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.web.dashboard.access import Access
 from fipa_negotiation.web.dashboard.board import Board, Showing
 from fipa_negotiation.web.dashboard.hosting import hosting
-from tests.support.cli import COMMAND, ROOT
+from tests.support import warm
+from tests.support.cli import MODULE, ROOT
 from tests.support.company import PATIENCE, eventually
 
 
@@ -147,10 +147,8 @@ def launched(*arguments, env=None):
     """A command that serves a dashboard. The client has its `process`, and the files `stdout` and `stderr`."""
     out, errors = Path("dashboard.out").absolute(), Path("dashboard.err").absolute()
     env = os.environ | {"PYTHONPATH": str(ROOT)} | (env or {})
-    with out.open("w") as stdout, errors.open("w") as stderr:
-        process = subprocess.Popen(
-            [*COMMAND, *arguments], env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
-        )
+    with out.open("w") as stdout, errors.open("w") as stderr, open(os.devnull) as stdin:
+        process = warm.Process([*MODULE, *arguments], env=env, stdin=stdin, stdout=stdout, stderr=stderr)
 
     def link():
         running, said = process.poll() is None, out.read_text() + errors.read_text()

@@ -1,6 +1,5 @@
 """The local ledger's facilitator on loopback, behind a line that a test can make fail."""
 
-import ssl
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -14,9 +13,7 @@ from fipa_negotiation.payments.ledger.scheme import LedgerWallet
 from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.web.server import serving
-from tests.support.company import free_port
-
-PLAIN = {"verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "trust_env": False}
+from tests.support.company import PLAIN, free_port
 
 
 def served(app, port=None):

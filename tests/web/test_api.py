@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,8 +13,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import warm
 from tests.support.cli import cli_json
-from tests.support.company import PUMPS, Companies, eventually
+from tests.support.company import PLAIN, PUMPS, Companies, eventually
 from tests.support.pages import example
 
 RFQ = {"protocol": "vickrey", "request": PUMPS, "reserve": "118.75"}
@@ -90,8 +90,7 @@ def test_a_purchase_gives_a_certificate_that_verifies(market):
 def test_the_purchase_in_the_manual(market):
     buyer, north, south = market
     script = example("api.md", "sh").replace("sales@north.example", north.jid).replace("sales@south.example", south.jid)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | buyer.env | {"API": buyer.url, "PATH": path, "no_proxy": "127.0.0.1"}
+    env = os.environ | buyer.env | {"API": buyer.url, "PATH": warm.path(), "no_proxy": "127.0.0.1"}
     shutil.copy(buyer.folder / "trust.json", ".")
     subprocess.run(["bash", "-ec", script], env=env, check=True)
 
@@ -181,7 +180,7 @@ def test_pages_give_each_negotiation_once(market):
 
 def test_every_route_but_health_needs_the_token(buyer):
     document = buyer.get("/openapi.json")
-    with httpx.Client(base_url=buyer.url, trust_env=False) as stranger:
+    with httpx.Client(base_url=buyer.url, **PLAIN) as stranger:
         assert conforms(buyer, "Health", stranger.get("/health").json())["ok"]
         for path, methods in document["paths"].items():
             for method in methods if path != "/health" else ():

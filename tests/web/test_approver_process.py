@@ -17,7 +17,7 @@ from fipa_negotiation.runtime.remote_approver import RemoteLine, read_remote_app
 from tests.support.approver import ApproverProcess, Company, until
 from tests.support.authority import ONTOLOGY, deal
 from tests.support.certificates import Authority
-from tests.support.cli import COMMAND, cli_json
+from tests.support.cli import WARM_COMMAND, cli_json
 from tests.support.pages import example
 
 
@@ -115,5 +115,7 @@ async def test_two_approvers_share_one_store_and_one_of_them_serves_tls(acme):
         async with connected(acme, secure) as trusting_the_system:
             with pytest.raises(UnavailableError, match="cannot be trusted"):
                 await trusting_the_system.statement(own)
-        again = subprocess.run([*COMMAND, "approver", "approver.yaml"], capture_output=True, text=True, check=False)
+        again = subprocess.run(
+            [*WARM_COMMAND, "approver", "approver.yaml"], capture_output=True, text=True, check=False
+        )
         assert again.returncode == 3 and "port-in-use" in again.stderr

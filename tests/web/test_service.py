@@ -12,14 +12,14 @@ import pytest
 
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.issue import Grant, issue
-from tests.support.cli import COMMAND, ROOT, cli
+from tests.support.cli import ROOT, WARM_COMMAND, cli
 from tests.support.company import PUMPS, Companies, eventually
 from tests.support.servers import Federation
 
 RFQ = {"protocol": "vickrey", "request": PUMPS, "reserve": 120}
 
 
-def run(company, command=COMMAND, **env):
+def run(company, command=WARM_COMMAND, **env):
     env = os.environ | company.env | {"PYTHONPATH": str(ROOT)} | env
     return subprocess.run([*command, "agent", company.path], env=env, capture_output=True, text=True, timeout=60)
 

@@ -4,12 +4,12 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from tests.support import warm
 from tests.support.company import PUMPS, Companies, free_port
 from tests.support.servers import Federation
 from tests.test_docs import blocks
@@ -29,7 +29,7 @@ def test_the_walkthrough_as_it_is_written(servers):
         server.add_account(user, "secret")
         script = script.replace(f"{{host: {domain}.example}}", f"{{host: {server.host}, ca_file: {server.ca_file}}}")
         script = script.replace(f"{domain}.example", server.domain).replace(str(port), f"${{PORT_{domain}}}")
-    env = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"}
+    env = {"PATH": warm.path(), "no_proxy": "*"}
     env |= {
         "XMPP_PASSWORD": "secret",
         "API_TOKEN": "t" * 32,
