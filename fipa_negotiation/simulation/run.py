@@ -45,9 +45,14 @@ class Run:
     trace: list[str]
 
 
+def draw(seed: int) -> tuple[Plan, Mix]:
+    return draw_plan(Random(f"plan {seed}")), draw_mix(Random(f"mix {seed}"))
+
+
 def run_seed(seed: int, *, traced: bool = False, plan: Plan | None = None, mix: Mix | None = None) -> Run:
     """The plan and the mix of faults are drawn from the seed, unless they are given."""
-    plan, mix = plan or draw_plan(Random(f"plan {seed}")), mix or draw_mix(Random(f"mix {seed}"))
+    own_plan, own_mix = draw(seed)
+    plan, mix = plan or own_plan, mix or own_mix
     rng, schedule = Random(f"run {seed}"), Schedule()
     trace = Trace(schedule, wanted=traced)
     for part in (*plan.members, *plan.openings) if traced else ():

@@ -1,6 +1,8 @@
 """The shared case files, through the real command, on every bus. Each states its result in its first lines."""
 
+import asyncio
 import json
+from contextlib import closing
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import jwt
 import pytest
 
+from fipa_negotiation.runtime.servers.launch import Server
 from tests.support.cli import cli, cli_json
 
 
@@ -79,10 +82,19 @@ EXPECTED = {
 }
 
 
+@pytest.fixture(scope="module")
+def running_ejabberd(ejabberd_installed):
+    """One for all the cases, since it takes far longer to start than they do to run."""
+    with closing(Server("ejabberd")) as server:
+        asyncio.run(server.ready())
+        yield f"xmpp://localhost:{server.port} --ca-file {server.ca_file}"
+
+
 @pytest.mark.parametrize("bus", ["memory", "embedded", "prosody", "ejabberd"], indirect=True)
 @pytest.mark.parametrize("name", EXPECTED)
-def test_a_case_gives_its_stated_result_with_the_same_terms_on_every_bus(cases, name, bus):
+def test_a_case_gives_its_stated_result_with_the_same_terms_on_every_bus(cases, name, bus, request):
     outcome, check = EXPECTED[name]
+    bus = request.getfixturevalue("running_ejabberd") if bus == "ejabberd" else bus
     result, reference = cli_json(f"run {cases / name}.yaml --bus {bus}"), in_memory(cases / name)
     assert (result["outcome"], bool(result["deals"])) == (outcome, outcome == "committed")
     check(result)

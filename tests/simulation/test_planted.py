@@ -21,7 +21,7 @@ from fipa_negotiation.runtime.desk import Desk
 from fipa_negotiation.runtime.node import Node
 from fipa_negotiation.runtime.reception import Reception
 from fipa_negotiation.runtime.register import Dossier
-from fipa_negotiation.simulation.run import run_seed
+from fipa_negotiation.simulation.run import draw, run_seed
 from fipa_negotiation.simulation.systems import Downstream
 from fipa_negotiation.simulation.worlds import WORLDS
 from fipa_negotiation.store.books import Books
@@ -180,6 +180,43 @@ def take_a_plain_rejection_for_an_acceptance(patch):
     patch(PlainContractor, "receive", eager)
 
 
+def faults(*kinds):
+    return lambda plan, mix: mix.most * sum(mix.rates.get(kind, 0) for kind in kinds)
+
+
+def members(suits):
+    return lambda plan, mix: sum(bool(suits(member)) for member in plan.members)
+
+
+def asks_for_express(plan, mix):
+    return "express" in plan.openings[0].request and not all(member.may_express for member in plan.members)
+
+
+# How well a seed suits a bug. The best go first, which spares those that cannot show it.
+LIKELY = {
+    abort_on_timeout_after_a_yes_vote: faults("partition", "one-way-partition"),
+    send_before_the_write_is_durable: faults("crash"),
+    recover_without_asking_again: faults("crash"),
+    recover_without_resending: faults("crash"),
+    approve_without_checking_the_budget: members(lambda member: member.budget in (700, 800)),
+    keep_the_hold_on_abort: faults("participant-votes-no"),
+    apply_a_repeated_commit_again: faults("phase-two-failure"),
+    leave_participants_prepared_on_abort: faults("participant-votes-no"),
+    ignore_the_scope: asks_for_express,
+    ignore_compliance: members(lambda member: member.blocks or member.holds_above == 300),
+    admit_everyone: members(lambda member: member.able is False),
+    take_a_resend_for_a_second_move: faults("duplicate"),
+    send_in_the_clear: members(lambda member: member.encryption != "off"),
+    tell_a_plain_winner_nothing: members(lambda member: member.plain),
+    take_a_plain_rejection_for_an_acceptance: members(lambda member: member.plain),
+}
+
+
+@pytest.fixture(scope="module")
+def drawn():
+    return [draw(seed) for seed in range(SEEDS)]
+
+
 @pytest.mark.parametrize(
     ("plant", "check"),
     [
@@ -205,10 +242,11 @@ def take_a_plain_rejection_for_an_acceptance(patch):
         (take_a_plain_rejection_for_an_acceptance, "sales"),
     ],
 )
-def test_a_planted_bug_is_caught_by_its_check(monkeypatch, plant, check):
+def test_a_planted_bug_is_caught_by_its_check(monkeypatch, drawn, plant, check):
+    seeds = sorted(range(SEEDS), key=lambda seed: -LIKELY[plant](*drawn[seed]) if plant in LIKELY else 0)
     with monkeypatch.context() as planted:
         plant(planted.setattr)
-        seed = next((seed for seed in range(SEEDS) if check in dict(run_seed(seed).violations)), None)
+        seed = next((seed for seed in seeds if check in dict(run_seed(seed).violations)), None)
     assert seed is not None
     assert run_seed(seed).violations == []
 

@@ -2,6 +2,9 @@ import hashlib
 import os
 import subprocess
 import sys
+from dataclasses import replace
+
+import pytest
 
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.simulation.campaign import Tally, run_seeds
@@ -17,10 +20,25 @@ for seed in reversed(range(15)):
 """
 
 
-def test_hundreds_of_seeds_meet_every_fault_and_show_no_violation():
+@pytest.fixture(scope="module")
+def runs():
+    return list(run_seeds(range(300)))
+
+
+@pytest.fixture(scope="module")
+def traced():
+    return [run_seed(seed, traced=True) for seed in range(15)]
+
+
+def added_up(runs):
     tally = Tally()
-    for run in run_seeds(range(300)):
+    for run in runs:
         tally.add(run)
+    return tally
+
+
+def test_hundreds_of_seeds_meet_every_fault_and_show_no_violation(runs):
+    tally = added_up(runs)
     assert tally.details == []
     assert [kind for kind, count in (dict(tally.faults) | dict(tally.outcomes)).items() if not count] == []
     reviews = ("out-of-scope", "beyond-authority", "over-budget", "compliance-hold", "in-doubt", "unconfirmed")
@@ -32,24 +50,23 @@ def test_hundreds_of_seeds_meet_every_fault_and_show_no_violation():
     }
 
 
-def test_a_seed_gives_the_same_run_in_any_process_order_and_hash_seed():
-    here = [hashlib.sha256(repr(run_seed(seed, traced=True)).encode()).hexdigest() for seed in range(15)]
+def test_a_seed_gives_the_same_run_in_any_process_order_and_hash_seed(traced):
+    here = [hashlib.sha256(repr(run).encode()).hexdigest() for run in traced]
     for hash_seed in "12":
         env = os.environ | {"PYTHONHASHSEED": hash_seed}
         there = subprocess.run([sys.executable, "-c", DIGEST], cwd=ROOT, env=env, capture_output=True, check=True)
         assert (there.stdout.decode().split()[::-1], there.stderr) == (here, b"")
 
 
-def test_tracing_does_not_change_a_run():
-    for seed in range(10):
-        assert vars(run_seed(seed, traced=True)) | {"trace": []} == vars(run_seed(seed))
+def test_tracing_does_not_change_a_run(runs, traced):
+    assert [replace(run, trace=[]) for run in traced] == runs[: len(traced)]
 
 
-def test_the_command_gives_the_same_sum_with_several_jobs():
-    result = cli_json("simulate --seeds 12 --first-seed 40")
+def test_the_command_gives_the_same_sum_with_several_jobs(runs):
+    result = cli_json("simulate --seeds 12 --first-seed 40 --jobs 2")
     assert (result["seeds"], result["violations"], result["details"]) == (12, 0, [])
     assert sum(result["faults"].values()) > 0 < result["outcomes"]["committed"]
-    assert cli_json("simulate --seeds 12 --first-seed 40 --jobs 2") == result
+    assert added_up(runs[40:52]).to_json() == result
 
 
 def test_a_violation_fails_the_command_and_says_how_to_see_it(monkeypatch):

@@ -17,15 +17,22 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from random import Random
 from types import ModuleType
 
 # Few processes need these, or importing them does something.
 LEFT_OUT = re.compile(
-    r"\.(__main__|negmas|aioxmpp|migrations|llm|advisor|payments|display|analysis|lab|report|fixtures|simulation)\b|plot"
+    r"\.(__main__|negmas|aioxmpp|migrations|llm|advisor|payments|display|analysis|lab|report|fixtures)\b|plot"
 )
-LIBRARIES = ("pyjabber.server", "uvloop", "uvicorn.protocols.http.auto", "uvicorn.lifespan.on", "anyio.from_thread")
+LIBRARIES = (
+    *("pyjabber.server", "uvloop", "uvicorn.protocols.http.auto", "uvicorn.lifespan.on", "anyio.from_thread"),
+    *(f"slixmpp.features.feature_{name}" for name in ("bind", "mechanisms", "session", "starttls")),
+    *(f"slixmpp.plugins.xep_{number:04}" for number in (77, 199, 363)),
+)
 
 
 def import_package(package):
@@ -44,12 +51,28 @@ def build_models(model):
             build_models(kind)
 
 
+def rehearse():
+    """Much else is made at its first use. The simulator can negotiate without a thread."""
+    import typer.main
+
+    from fipa_negotiation.cli.main import app
+    from fipa_negotiation.simulation.faults import Mix
+    from fipa_negotiation.simulation.run import run_seed
+    from fipa_negotiation.simulation.worlds import WORLDS
+
+    typer.main.get_command = cache(typer.main.get_command)
+    typer.main.get_command(app)
+    run_seed(0, plan=WORLDS["vickrey"][0](Random(0)), mix=Mix())
+
+
 def warm_up():
     gc.disable()
     import_package(import_module("fipa_negotiation"))
     for name in LIBRARIES:
         import_module(name)
     build_models(import_module("pydantic").BaseModel)
+    rehearse()
+    assert threading.active_count() == 1, "a fork would lose the other threads"
     gc.freeze()
     gc.enable()
 
