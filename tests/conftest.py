@@ -32,11 +32,12 @@ typer.testing._get_command = cache(typer.main.get_command)
 
 # Workers take whole files in this order, so that none is left with a long one at the end. The rest follow.
 LONGEST_FIRST = (
+    "simulation/test_seeds.py",
     "conformance/test_commands.py",
     "web/test_failures.py",
     "web/dashboard/test_browser.py",
-    "simulation/",
     "conformance/test_selftest.py",
+    "simulation/",
     "conformance/test_independent_seller.py",
     "web/",
     "advisor/test_serving.py",
@@ -57,13 +58,22 @@ def pytest_configure(config):
         stack.enter_context(warm.serving())
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def pytest_collection_modifyitems(items):
     def place(item):
         path = item.nodeid.removeprefix("tests/")
         return next((n for n, start in enumerate(LONGEST_FIRST) if path.startswith(start)), len(LONGEST_FIRST))
 
     items.sort(key=place)
-    gc.freeze()
 
 
 def need(present, reason):

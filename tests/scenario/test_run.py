@@ -14,7 +14,7 @@ import fipa_negotiation
 from fipa_negotiation import InputError, Ledger, Offer, UnavailableError, run_scenario, run_scenario_async
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names
 from fipa_negotiation.store.database import Database
-from tests.support.cli import COMMAND, cli_json
+from tests.support.cli import COMMAND, WARM_COMMAND, cli_json
 from tests.support.llm import agreeable, configured
 from tests.support.scenarios import bargain, call, rfq
 
@@ -174,7 +174,7 @@ def test_a_reader_that_leaves_or_cannot_show_a_name_does_not_stop_the_run():
 
 
 def test_even_a_usage_error_is_one_json_document():
-    run = subprocess.run([*COMMAND, "run", "defer", "--json", "--seed", "x"], capture_output=True, check=False)
+    run = subprocess.run([*WARM_COMMAND, "run", "defer", "--json", "--seed", "x"], capture_output=True, check=False)
     assert (run.returncode, json.loads(run.stdout)["error"]["code"]) == (2, "usage")
 
 

@@ -30,15 +30,10 @@ def traced():
     return [run_seed(seed, traced=True) for seed in range(15)]
 
 
-def added_up(runs):
+def test_hundreds_of_seeds_meet_every_fault_and_show_no_violation(runs):
     tally = Tally()
     for run in runs:
         tally.add(run)
-    return tally
-
-
-def test_hundreds_of_seeds_meet_every_fault_and_show_no_violation(runs):
-    tally = added_up(runs)
     assert tally.details == []
     assert [kind for kind, count in (dict(tally.faults) | dict(tally.outcomes)).items() if not count] == []
     reviews = ("out-of-scope", "beyond-authority", "over-budget", "compliance-hold", "in-doubt", "unconfirmed")
@@ -62,11 +57,11 @@ def test_tracing_does_not_change_a_run(runs, traced):
     assert [replace(run, trace=[]) for run in traced] == runs[: len(traced)]
 
 
-def test_the_command_gives_the_same_sum_with_several_jobs(runs):
-    result = cli_json("simulate --seeds 12 --first-seed 40 --jobs 2")
+def test_the_command_gives_the_same_sum_with_several_jobs():
+    result = cli_json("simulate --seeds 12 --first-seed 40")
     assert (result["seeds"], result["violations"], result["details"]) == (12, 0, [])
     assert sum(result["faults"].values()) > 0 < result["outcomes"]["committed"]
-    assert added_up(runs[40:52]).to_json() == result
+    assert cli_json("simulate --seeds 12 --first-seed 40 --jobs 2") == result
 
 
 def test_a_violation_fails_the_command_and_says_how_to_see_it(monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from fipa_negotiation import InputError, UnavailableError
 from fipa_negotiation.store.entry import Draft, read_line, read_private
 from fipa_negotiation.store.journal import Journal, Store, write
+from tests.support import warm
 
 CONVERSATION, SECOND, THIRD = (f"a@x/{digit * 32}" for digit in "720")
 
@@ -93,7 +94,7 @@ def test_a_closed_journal_cannot_write_and_closing_it_again_leaves_its_successor
 
 def test_another_process_may_share_a_store_but_not_a_journal(location, keep, elsewhere):
     def attempt(party):
-        return elsewhere(location, f"Journal(location, '{party}').close()").communicate()[0]
+        return elsewhere(location, f"Journal(location, '{party}').close()", warm.PYTHON).communicate()[0]
 
     with closing(Journal(location, "a@x")):
         with Store(location) as store:  # Asking, and then closing, must not cost this process its lock.

@@ -18,6 +18,7 @@ import socket
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -143,6 +144,7 @@ def take_over(streams, env, cwd):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     os.environ.clear()
     os.environ.update(env)
+    time.tzset()
     os.chdir(cwd)
     tempfile.tempdir = None
     sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
