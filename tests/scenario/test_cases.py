@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import closing
 from decimal import Decimal
 from functools import cache
@@ -53,11 +54,8 @@ def vickrey(result):
 
 def defer(result):
     last = messages(result, "buyer")[-1]
-    assert (last["sender"], last["performative"], last["content"]["about"]) == (
-        "buyer@localhost",
-        "defer",
-        ["payment_days"],
-    )
+    assert re.fullmatch(r"buyer(-\w+)?@localhost", last["sender"])  # It has a suffix on a running server.
+    assert (last["performative"], last["content"]["about"]) == ("defer", ["payment_days"])
 
 
 def no_overlap(result):
