@@ -32,8 +32,10 @@ def acl_messages(rows: Iterable[Row], verified: int, conversation: str | None = 
             yield message
         elif message.conversation_id and not found:
             others[message.conversation_id] = None
+            if len(others) > _LISTED:
+                del others[next(iter(others))]
     if conversation is not None and not found:
-        newest = ", ".join(list(others)[-_LISTED:])
+        newest = ", ".join(others)
         fix = f"Name one that it holds, such as: {newest}." if others else "It holds none at all."
         raise InputError("unknown-conversation", f"the record holds no conversation {brief(conversation, 120)}", fix)
 

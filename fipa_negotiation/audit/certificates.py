@@ -1,6 +1,8 @@
 """Reads a deal certificate, or a deal alone, from its JSON form."""
 
+import json
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from fipa_negotiation.acl.content import Role
@@ -56,13 +58,23 @@ def read_deal(data: Json, ontology: Ontology, code: str = "malformed") -> Deal:
 def read_certificate(data: object) -> Certificate:
     """The result still needs its `check`."""
     written = load(_Certificate, data)
+    ontology = _read_ontology(json.dumps(written.ontology))
+    deal = read_deal(written.deal, ontology, "bad-certificate")
+    chains = {jid: _read_chain(tokens) for jid, tokens in written.tokens.items()}
+    return Certificate(deal, chains, written.votes, written.decision)
+
+
+# The certificates of one record repeat a few tokens and ontologies, which cost more to read than all the rest.
+_read_chain = lru_cache(maxsize=256)(Chain.parse)
+
+
+@lru_cache(maxsize=16)
+def _read_ontology(text: str) -> Ontology:
     try:
-        ontology = build_ontology(written.ontology, Place(steps=("ontology",)))
+        ontology = build_ontology(written := json.loads(text), Place(steps=("ontology",)))
     except InputError as error:
         raise CheckError("bad-certificate", f"{error.field}: {error.cause}") from None
-    deal = read_deal(written.deal, ontology, "bad-certificate")
     # Nothing may stand in the file that the signatures do not cover.
-    if ontology.describe() != written.ontology:
+    if ontology.describe() != written:
         raise CheckError("bad-certificate", "the ontology is not in its canonical form")
-    chains = {jid: Chain.parse(tokens) for jid, tokens in written.tokens.items()}
-    return Certificate(deal, chains, written.votes, written.decision)
+    return ontology

@@ -9,18 +9,24 @@ from fipa_negotiation.store.journal import Row
 
 _FIX = "Get an unaltered copy of the record."
 
+# Whoever holds a record can give sound hashes to any nonsense.
+FAULTS = CheckError, InputError, LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError
+
+
+def placed(fault: Exception, subject: str) -> CheckError:
+    """Any fault in a record as a failed check that names where it is."""
+    if not isinstance(fault, CheckError | InputError):
+        return CheckError("malformed", f"{subject}: its data does not fit its kind or its place", _FIX)
+    fix = fault.fix if fault.code in ("untrusted", "unknown-version") else _FIX
+    return CheckError(fault.code, f"{subject}: {fault.cause}", fix)
+
 
 @contextmanager
 def about(subject: str) -> Iterator[None]:
-    """Make any fault in a record a failed check that names where it is."""
     try:
         yield
-    except (CheckError, InputError) as error:
-        fix = error.fix if error.code in ("untrusted", "unknown-version") else _FIX
-        raise CheckError(error.code, f"{subject}: {error.cause}", fix) from None
-    except (LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError):
-        # Whoever holds a record can give sound hashes to any nonsense.
-        raise CheckError("malformed", f"{subject}: its data does not fit its kind or its place", _FIX) from None
+    except FAULTS as error:
+        raise placed(error, subject) from None
 
 
 def at_entry(number: int) -> AbstractContextManager[None]:
@@ -30,7 +36,7 @@ def at_entry(number: int) -> AbstractContextManager[None]:
 def walk(rows: Iterable[Row]) -> Iterator[tuple[Entry, Row]]:
     head = GENESIS
     for number, row in enumerate(rows, 1):
-        with at_entry(number):
+        try:  # `at_entry` would cost a fifth as much as reading the line.
             entry = read_line(row[0])
             if entry.entry != number:
                 raise CheckError("out-of-order", f"it is missing or moved; entry {entry.entry} stands in its place")
@@ -38,5 +44,7 @@ def walk(rows: Iterable[Row]) -> Iterator[tuple[Entry, Row]]:
                 raise CheckError("broken-chain", f"it does not follow entry {number - 1}; one of the two was rewritten")
             if number == 1 and entry.kind != "start":
                 raise CheckError("malformed", "a record begins with a start entry")
+        except FAULTS as error:
+            raise placed(error, f"entry {number}") from None
         head = entry.hash
         yield entry, row

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fipa_negotiation.acl import gate
 from fipa_negotiation.acl.content import Request, Response
 from fipa_negotiation.acl.message import Message
+from fipa_negotiation.audit.spill import Spill
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.documents.place import Place
@@ -15,6 +16,8 @@ from fipa_negotiation.signing.keys import PublicKey
 from fipa_negotiation.store.entry import Entry
 from fipa_negotiation.wire import VERSION
 
+CHAINS_HELD = 2000
+"""Every renewal and every approval by a reviewer brings a new one."""
 _EITHER_WAY = ("hello", "enquiry")
 
 
@@ -24,14 +27,16 @@ class Identities:
 
     def __init__(self, trust: Trust | None) -> None:
         self._trust = trust
-        self.chains: dict[str, Chain] = {}
+        self.chains = Spill(CHAINS_HELD, _pack, _unpack)
+        self.principals: dict[PublicKey, str] = {}
+        self._keys: set[tuple[str, PublicKey]] = set()
         self.ontologies: dict[str, Ontology] = {}
 
     def start(self, entry: Entry) -> None:
         if entry.data["v"] != VERSION:
             raise CheckError("unknown-version", "its format version is not known", "Upgrade fipa-negotiation.")
         chain = Chain.parse(entry.data["tokens"])
-        if self.chains and (chain.agent, chain.principal) != (self.own.agent, self.own.principal):
+        if self.principals and (chain.agent, chain.principal) != (self.own.agent, self.own.principal):
             raise CheckError("wrong-party", "the record changes hands to another agent or principal")
         self._vouch(chain)
         self.own, self.name = chain, str(entry.data["name"])
@@ -58,12 +63,21 @@ class Identities:
         return message
 
     def check_keys(self, bidders: Mapping[str, PublicKey]) -> None:
-        vouched = {(chain.agent, chain.key) for chain in self.chains.values()}
         for jid, key in bidders.items():
-            if (jid, key) not in vouched:
+            if (jid, key) not in self._keys:
                 raise CheckError("bad-award", f"the call lists {jid} with a key that no token gives it")
 
     def _vouch(self, chain: Chain) -> None:
         if self._trust:
             self._trust.check_root(chain)
-        self.chains.setdefault(chain.id, chain)
+        if self.chains.get(chain.id) is None:
+            self.chains[chain.id], self.principals[chain.principal_key] = chain, chain.principal
+            self._keys.add((chain.agent, chain.key))
+
+
+def _pack(chain: Chain) -> bytes:
+    return " ".join(chain.tokens).encode()
+
+
+def _unpack(packed: bytes) -> Chain:
+    return Chain.parse(packed.decode().split())

@@ -1,18 +1,17 @@
-"""The folder that a scenario run leaves, and the checks that having every party's journal allows."""
+"""The folder that a scenario run leaves."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fipa_negotiation.acl.message import Message
-from fipa_negotiation.audit.certificates import read_certificate
-from fipa_negotiation.audit.chain import about
-from fipa_negotiation.audit.verify import Findings, Verifier
-from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
-from fipa_negotiation.errors import CheckError, InputError, suggest
-from fipa_negotiation.store.journal import Store
+from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.wire import Jid, Record, Version, load, parse_json
+
+if TYPE_CHECKING:
+    from fipa_negotiation.audit.verify import Findings
+    from fipa_negotiation.authority.trust import Trust
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,27 +78,7 @@ class RunDir:
             raise InputError("unknown-party", f"this run has no party {party!r}", suggest(party or "", seats))
         return chosen
 
-    def verify(self, trust: Trust | None) -> list[Findings]:
-        held: dict[str, set[str]] = {}
-        sent: dict[str, tuple[str, str, int]] = {}
-        all_findings = []
-        for name, seat in self.read_manifest().parties.items():
-            held[seat.jid] = set()
+    def verify(self, trust: "Trust | None") -> "list[Findings]":
+        from fipa_negotiation.audit.whole_run import verify_run  # Most who open a run's folder need no verifier.
 
-            def note(message: Message, entry: int, name: str = name, jid: str = seat.jid) -> None:
-                held[jid].add(message.id)
-                if message.envelope.receiver == jid:
-                    sent[message.id] = message.envelope.sender, name, entry
-
-            with about(f"the journal of {name}"), Store(self.store) as store:
-                all_findings.append(Verifier(trust, note).read(store.rows(seat.jid), with_private=True))
-                if all_findings[-1].party != seat.jid:
-                    raise CheckError("wrong-party", f"it is the journal of {all_findings[-1].party}")
-        for digest, (sender, name, entry) in sent.items():
-            if digest not in held.get(sender, ()):
-                cause = f"the journal of {sender} lacks a move that {name} holds in entry {entry}, so it was cut"
-                raise CheckError("cut", cause, "Get an unaltered copy of the record.")
-        for path in sorted(self.certificates.glob("*.json")):
-            with about(str(path)):
-                read_certificate(parse_json(read_text(path))).check(trust)
-        return all_findings
+        return verify_run(self, trust)

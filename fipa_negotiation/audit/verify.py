@@ -6,30 +6,24 @@ counterparties signed in their votes is beyond that, so the findings keep the tw
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
-from fipa_negotiation.acl.message import Message, initiator_of, step_of
-from fipa_negotiation.audit.auction import AuctionAudit, ScoreAudit
+from fipa_negotiation.acl.message import Message, step_of
 from fipa_negotiation.audit.certificates import read_certificate
-from fipa_negotiation.audit.chain import at_entry, walk
+from fipa_negotiation.audit.chain import FAULTS, placed, walk
 from fipa_negotiation.audit.combinatorial import BundleAudit
-from fipa_negotiation.audit.english import EnglishAudit
 from fipa_negotiation.audit.identities import Identities
-from fipa_negotiation.audit.plain import PlainAudit
-from fipa_negotiation.audit.rounds import RoundsAudit
+from fipa_negotiation.audit.spill import Spill
+from fipa_negotiation.audit.thread import Thread, pack, unpack
 from fipa_negotiation.authority.trust import Trust
-from fipa_negotiation.commitment.evidence import Vote, check_override
+from fipa_negotiation.commitment.evidence import check_override
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.store.entry import GENESIS, Entry, read_private
 from fipa_negotiation.store.journal import Row
-from fipa_negotiation.wire import Json, load
 
-_AUDITS: dict[str, type[AuctionAudit | EnglishAudit | BundleAudit]] = {
-    "vickrey": AuctionAudit,
-    "second-score": ScoreAudit,
-    "english": EnglishAudit,
-    "combinatorial": BundleAudit,
-}
+THREADS_HELD = 2000
+"""A contract net stays open until its work is reported, which may be never."""
 
 
 @dataclass
@@ -62,36 +56,27 @@ class Findings:
         return max(self.anchors.values(), default=0)
 
 
-@dataclass
-class _Thread:
-    """An open conversation: the hash and entry of each move, by sender and receiver."""
-
-    moves: dict[tuple[str, str], list[tuple[str, int]]] = field(default_factory=dict)
-    auction: AuctionAudit | EnglishAudit | BundleAudit | None = None
-    plain: PlainAudit | None = None
-    rounds: RoundsAudit | None = None
-    certified: bool = False
-
-
 class Verifier:
     def __init__(self, trust: Trust | None, on_move: Callable[[Message, int], None] | None = None) -> None:
         self._trust, self._on_move = trust, on_move
         self.identities = Identities(trust)
         self.findings = Findings()
-        self._threads: dict[str, _Thread] = {}
+        self._threads = Spill(THREADS_HELD, partial(pack, self.identities), partial(unpack, self.identities))
 
     def read(self, rows: Iterable[Row], *, with_private: bool) -> Findings:
         findings = self.findings
         for entry, (_, private) in walk(rows):
-            with at_entry(entry.entry):
+            try:
                 if with_private:
                     read_private(entry, private)
                 self._check(entry)
+            except FAULTS as error:
+                raise placed(error, f"entry {entry.entry}") from None
             findings.entries, findings.head = entry.entry, entry.hash
         if not findings.entries:
             raise CheckError("cut", "entry 1: it is missing, and the record is empty", "Get the whole record.")
         findings.name, findings.party = self.identities.name, self.identities.own.agent
-        findings.principals = {c.principal_key.fingerprint: c.principal for c in self.identities.chains.values()}
+        findings.principals = {key.fingerprint: name for key, name in self.identities.principals.items()}
         return findings
 
     def check_signed_head(self, jws: str, typ: Typ) -> None:
@@ -113,41 +98,37 @@ class Verifier:
         if entry.jws is not None or entry.kind in ("hello", "sent", "received", "control", "enquiry"):
             self._check_message(entry, self.identities.admit(entry))
         if entry.kind == "opened" and entry.conversation:
-            ours = initiator_of(entry.conversation) == self.identities.own.agent
-            ontology = self.identities.ontologies[entry.data["ontology_hash"]]
-            audit = _AUDITS.get(entry.data["protocol"])
-            auction = audit(self.identities, ontology) if ours and audit else None
-            plain = PlainAudit(self.identities, ontology, entry.data["plain"]) if "plain" in entry.data else None
-            self._threads[entry.conversation] = _Thread(auction=auction, plain=plain)
-            if ours and entry.data["protocol"] == "iterated-contract-net":
-                self._threads[entry.conversation].rounds = RoundsAudit(ontology)
+            self._threads[entry.conversation] = Thread(self.identities, entry.conversation, entry.data)
         elif entry.kind in ("plain-in", "plain-out", "plain-deal"):
             self._check_plain(entry)
         elif entry.kind == "closed" and entry.conversation:
             del self._threads[entry.conversation]
         elif entry.kind == "certificate":
-            certificate = read_certificate(entry.data)
-            certificate.check(self._trust)
-            if (
-                certificate.deal.conversation != entry.conversation
-                or self.identities.own.agent not in certificate.chains
-            ):
-                raise CheckError("misplaced", "its certificate is of another conversation or party")
-            self._threads[certificate.deal.conversation].certified = True
-            self.findings.certificates += 1
+            self._check_certificate(entry)
         elif entry.kind in ("event", "ruling") and "override" in entry.data:
-            override = check_override(entry.data["override"], self.identities.own)
-            if not override.transaction.startswith(f"{entry.conversation}/"):
-                raise CheckError("misplaced", "its override is of another conversation")
-            self.findings.overrides += 1
-            if override.commit:
-                self._threads[entry.conversation or ""].certified = True
+            self._check_override(entry)
         elif entry.kind == "outcome" and entry.data["outcome"] == "committed":
             if not self._threads[entry.conversation or ""].certified:
                 raise CheckError("unproven", "it says `committed`, but no certificate comes before it")
         elif entry.kind == "checkpoint":
             self.check_signed_head(entry.data["checkpoint"], Typ.CHECKPOINT)
             self.findings.signed_through = entry.entry
+
+    def _check_certificate(self, entry: Entry) -> None:
+        certificate = read_certificate(entry.data)
+        certificate.check(self._trust)
+        if certificate.deal.conversation != entry.conversation or self.identities.own.agent not in certificate.chains:
+            raise CheckError("misplaced", "its certificate is of another conversation or party")
+        self._threads[certificate.deal.conversation].certified = True
+        self.findings.certificates += 1
+
+    def _check_override(self, entry: Entry) -> None:
+        override = check_override(entry.data["override"], self.identities.own)
+        if not override.transaction.startswith(f"{entry.conversation}/"):
+            raise CheckError("misplaced", "its override is of another conversation")
+        self.findings.overrides += 1
+        if override.commit:
+            self._threads[entry.conversation or ""].certified = True
 
     def _check_plain(self, entry: Entry) -> None:
         findings = self.findings
@@ -167,14 +148,12 @@ class Verifier:
         if not (envelope := message.envelope).seq:
             return
         thread = self._threads[entry.conversation or ""]
-        moves = thread.moves.setdefault((envelope.sender, envelope.receiver), [])
-        if (envelope.seq, envelope.prev) != (len(moves) + 1, moves[-1][0] if moves else None):
-            raise CheckError("broken-chain", f"a move by {envelope.sender} before this one is missing or replaced")
-        moves.append((message.id, entry.entry))
+        thread.add_move(message, entry.entry)
         if self._on_move:
             self._on_move(message, entry.entry)
-        if entry.kind == "received" and step_of(envelope) in ("vote", "decision"):
-            self._check_anchors(thread, envelope.sender, envelope.content)
+        voted = entry.kind == "received" and step_of(envelope) in ("vote", "decision")
+        if voted and (anchor := thread.anchored_by(envelope.sender, envelope.content)):
+            self.findings.anchors[envelope.sender] = max(anchor, self.findings.anchors.get(envelope.sender, 0))
         if thread.rounds and entry.kind != "refused":
             thread.rounds.follow(message)
         if thread.auction and entry.kind != "refused":
@@ -183,21 +162,3 @@ class Verifier:
             if thread.auction.award is not None and not awarded:
                 self.findings.awards += 1
                 self.findings.unconfirmed_awards += isinstance(thread.auction, BundleAudit) and thread.auction.in_doubt
-
-    def _check_anchors(self, thread: _Thread, peer: str, content: Json) -> None:
-        me = self.identities.own.agent
-        for jws in (
-            [content["vote"]] if "vote" in content else content.get("votes", ())[:1]
-        ):  # The rest are other guests'.
-            split = Jws.split(jws, Typ.VOTE)
-            vote = load(Vote, split.unverified())
-            split.verify((chain := self.identities.chains[vote.token]).key)
-            for sender, receiver in (me, peer), (peer, me):
-                if sender == peer and peer not in vote.chains and len(vote.chains) > 1:
-                    continue  # A chair signs the chain of each guest, and none of its own.
-                signed = vote.chains[sender]
-                head, number = thread.moves[sender, receiver][signed.count - 1]
-                if head != signed.head or chain.agent != peer:
-                    raise CheckError("edited", f"{peer} voted on other messages than the record shows")
-                if chain.principal_key != self.identities.own.principal_key:  # One's own side is no witness.
-                    self.findings.anchors[peer] = max(number, self.findings.anchors.get(peer, 0))

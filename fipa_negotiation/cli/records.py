@@ -35,6 +35,8 @@ def kind_of(source: Path) -> Literal["run", "agent", "journal", "export", "certi
     with source.open("rb") as file:
         if file.read(15) == b"SQLite format 3":
             return "journal"
+    if next(exports.read_lines(source), "").startswith('{"entry":'):  # Whatever its name, it is never read whole.
+        return "export"
     if source.suffix in (".yaml", ".yml") or (source.suffix == ".json" and '"approver"' in read_text(source)):
         return "agent"
     start = "\n".join(islice(exports.read_lines(source), 3))
