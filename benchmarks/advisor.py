@@ -6,7 +6,6 @@ values each time. The figure is the median of the slowest pair. `GET /` is timed
 
 import argparse
 import json
-import socket
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from http.client import HTTPConnection
 from itertools import product
 from random import Random
 from typing import Any, NamedTuple
+
+from measuring import COMMAND, free_port
 
 CARES = list(product(("price", "speed", "both"), ("price", "deadline", "both")))
 
@@ -76,10 +77,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=40, help="how often each pair is asked about")
     trials = parser.parse_args().trials
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "fipa_negotiation", "serve", "--port", str(port), "--key", f"{folder}/key"]
+        command = [*COMMAND, "serve", "--port", str(port := free_port()), "--key", f"{folder}/key"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 if "ready" not in (said := server.stderr.readline() if server.stderr else ""):

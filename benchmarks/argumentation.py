@@ -4,13 +4,12 @@ Each domain is played with and without rules, by the same strategies, and change
 The party with rules sits first in every other domain.
 """
 
-import argparse
-import json
-import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from fipa_negotiation.lab.intervals import mean_interval
+from estimates import mean, spell
+from measuring import parser_for, report
+
 from fipa_negotiation.lab.loop import Played, play
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
@@ -42,10 +41,6 @@ def play_domain(seed: int, strategy: str, counts: tuple[int, int]) -> Played:
     if played.forfeits:
         raise SystemExit(f"Domain {seed}: {played.forfeits}")
     return played
-
-
-def mean(values: Sequence[float]) -> dict[str, Any]:
-    return {"mean": round(statistics.fmean(values), 4), "ci95": [round(end, 4) for end in mean_interval(values)]}
 
 
 def compare(plain: Sequence[Played], ruled: Sequence[Played]) -> dict[str, Any]:
@@ -81,19 +76,13 @@ def show(figures: dict[str, Any]) -> None:
         for name, changes in plain["with_rules"].items():
             print(f"  rules on {name}: {changes['deals']} deals")
             for key in ("rounds_saved", "own_utility_change", "other_utility_change"):
-                print("    {:22}{:7.3f}  ({:.3f} to {:.3f})".format(key, changes[key]["mean"], *changes[key]["ci95"]))
+                print(f"    {key:22}{spell(changes[key])}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help=f"only {QUICK_DOMAINS} domains")
-    options = parser.parse_args()
+    options = parser_for(__doc__, quick=f"only {QUICK_DOMAINS} domains").parse_args()
     figures = measure(QUICK_DOMAINS if options.quick else DOMAINS)
-    if options.json:
-        print(json.dumps(figures, indent=2))
-    else:
-        show(figures)
+    report(figures, options, show)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import shutil
-import socket
 import statistics
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dashboard_store import fill_store
+from measuring import COMMAND, free_port
 from playwright.sync_api import Browser, sync_playwright
 
 TARGET_MS = 1000
@@ -52,10 +52,7 @@ _SEARCH = """async (words) => {
 
 @contextmanager
 def serving(config: Path) -> Iterator[str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
-    command = [sys.executable, "-m", "fipa_negotiation", "serve", str(config), "--port", port, "--data", "data"]
+    command = [*COMMAND, "serve", str(config), "--port", str(free_port()), "--data", "data"]
     os.environ.pop("FIPA_DASHBOARD_TOKEN", None)  # A fixed token is left out of the link.
     with subprocess.Popen(command, cwd=config.parent, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:

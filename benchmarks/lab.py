@@ -4,9 +4,7 @@ Both sides get the same utility tables, concession exponents and rounds, and tak
 CPU seconds, those of child processes included. Ours plays through the parties and strategies that run on a bus.
 """
 
-import argparse
 import gc
-import json
 import os
 import resource
 import statistics
@@ -21,6 +19,8 @@ from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from measuring import Figures, megabytes, parser_for, report
+
 from fipa_negotiation.lab.analyze import analyze_scenario
 from fipa_negotiation.lab.loop import play
 from fipa_negotiation.scenario.generate import generate_scenario
@@ -28,7 +28,6 @@ from fipa_negotiation.scenario.load import Scenario, build_scenario, load_scenar
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 
 T = TypeVar("T")
-Figures = dict[str, Any]
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "genius"
 # The terms and the values of each, for a generated domain of about the same size.
@@ -201,8 +200,8 @@ def measure_wide_frontier() -> Figures:
     """The memory is the peak of this whole process, so this comes before NegMAS is imported."""
     scenario = load_scenario(generate_scenario(terms=20, values=10, seed=1))
     took, analysis = timed(lambda: analyze_scenario(scenario))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"points": len(analysis.frontier), "seconds": round(took, 3), "peak_mb": round(peak / 1e6)}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"points": len(analysis.frontier), "seconds": round(took, 3), "peak_mb": round(megabytes(peak))}
 
 
 def measure(data: Path, quick: bool) -> Figures:
@@ -253,9 +252,7 @@ def show(figures: Figures) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help="a third as many trials")
+    parser = parser_for(__doc__, quick="a third as many trials")
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of the public Genius domains")
     options = parser.parse_args()
     if find_spec("negmas") is None:
@@ -265,10 +262,7 @@ def main() -> None:
     with warnings.catch_warnings(), redirect_stdout(StringIO()):  # NegMAS draws a progress bar there.
         warnings.simplefilter("ignore")
         figures = measure(options.data, options.quick)
-    if options.json:
-        print(json.dumps(figures, indent=2))
-    else:
-        show(figures)
+    report(figures, options, show)
 
 
 if __name__ == "__main__":

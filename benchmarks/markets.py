@@ -14,17 +14,15 @@ import json
 import os
 import statistics
 import sys
-import tempfile
 import threading
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from decimal import Decimal
 from importlib.metadata import version
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple, TypeVar
+
+from measuring import Figures, Seconds, folder_on_disk, stopwatch, timed
 
 from fipa_negotiation import Stage, solve_auction
 from fipa_negotiation.bundles.auction import read_market
@@ -35,22 +33,8 @@ from fipa_negotiation.runtime.servers.launch import Server
 # isort: split
 import uvloop
 
-T = TypeVar("T")
-Figures = dict[str, Any]
-
 CATS = Path(__file__).resolve().parents[2] / "shared" / "data" / "cats"
 SLOW, OVERHEAD, CLOSE = 1.0, 0.2, 5.0
-
-
-class Seconds(NamedTuple):
-    wall: float
-    cpu: float
-
-
-def timed(work: Callable[[], T]) -> tuple[T, Seconds]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = work()
-    return result, Seconds(time.perf_counter() - wall, time.process_time() - cpu)
 
 
 def longest_pause(path: Path) -> float:
@@ -118,9 +102,9 @@ async def close_rfq(server: Server, folder: Path, costs: list[int]) -> tuple[Sec
             await agent.start()
             stack.push_async_callback(agent.stop)
         gc.collect()  # So that the auction does not pay for the garbage of the logins.
-        wall, cpu = time.perf_counter(), time.process_time()
+        elapsed = stopwatch()
         result, *theirs = await asyncio.gather(buyer.negotiate(**stage.opening()), *(b.next_result() for b in bidders))
-        seconds = Seconds(time.perf_counter() - wall, time.process_time() - cpu)
+        seconds = elapsed()
     lowest, second, *_ = sorted(costs)
     winners = [cost for cost, own in zip(costs, theirs, strict=True) if own.outcome == "committed"]
     prices = [deal.terms["price"] for deal in result.deals]
@@ -134,9 +118,8 @@ async def close_rfqs(folder: Path, bidders: int, trials: int) -> list[tuple[Seco
 
 
 def rfq(arguments: argparse.Namespace) -> Figures:
-    # In the working folder, since a temporary one may be in memory, where durability is free.
-    with tempfile.TemporaryDirectory(prefix=".markets-", dir=".") as folder:
-        trials = uvloop.run(close_rfqs(Path(folder), arguments.bidders, arguments.trials))
+    with folder_on_disk() as folder:
+        trials = uvloop.run(close_rfqs(folder, arguments.bidders, arguments.trials))
     median = statistics.median(seconds.wall for seconds, _ in trials)
     return {
         "bidders": arguments.bidders,

@@ -4,17 +4,16 @@ Every domain is played once under each arrangement, by the same strategies. No d
 the mediator's constants were chosen on other seeds, from 100,001 up.
 """
 
-import argparse
-import json
-import statistics
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from estimates import mean, rate, spell
+from measuring import parser_for, report
+
 from fipa_negotiation.lab.analyze import analyze_scenario
-from fipa_negotiation.lab.intervals import mean_interval, rate_interval
 from fipa_negotiation.lab.loop import play
 from fipa_negotiation.scenario.generate import generate_scenario
 from fipa_negotiation.scenario.load import load_scenario
@@ -60,25 +59,16 @@ def play_domain(seed: int, strategy: str | None) -> dict[str, Run]:
     return runs
 
 
-def mean(values: Sequence[float]) -> dict[str, Any] | None:
-    if len(values) < 2:
-        return None
-    return {"mean": round(statistics.fmean(values), 4), "ci95": [round(end, 4) for end in mean_interval(values)]}
-
-
-def rate(runs: Sequence[Run]) -> dict[str, Any] | None:
-    if not runs:
-        return None
-    deals = sum(run.distance is not None for run in runs)
-    return {"mean": round(deals / len(runs), 4), "ci95": [round(end, 4) for end in rate_interval(deals, len(runs))]}
+def agreement(runs: Sequence[Run]) -> dict[str, Any] | None:
+    return rate(sum(run.distance is not None for run in runs), len(runs))
 
 
 def summarise(name: str, domains: Sequence[dict[str, Run]], common: Sequence[dict[str, Run]]) -> dict[str, Any]:
     """Distances and rounds are over `common`, where every arrangement made a deal. Changes are paired by domain."""
     runs = [one[name] for one in domains]
     figures = {
-        "agreement_rate": rate(runs),
-        "agreement_rate_in_zone": rate([run for run in runs if run.zone]),
+        "agreement_rate": agreement(runs),
+        "agreement_rate_in_zone": agreement([run for run in runs if run.zone]),
         "pareto_distance": mean([one[name].distance or 0 for one in common]),
         "rounds": mean([one[name].rounds for one in common]),
     }
@@ -111,21 +101,15 @@ def show(figures: dict[str, Any]) -> None:
     for name, measures in figures["arrangements"].items():
         print(name)
         for measured, value in measures.items():
-            text = "{:7.3f}  ({:.3f} to {:.3f})".format(value["mean"], *value["ci95"]) if value else "too few deals"
-            print(f"  {measured:24}{text}")
+            print(f"  {measured:24}{spell(value)}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help=f"only {QUICK_DOMAINS} domains")
+    parser = parser_for(__doc__, quick=f"only {QUICK_DOMAINS} domains")
     parser.add_argument("--strategy", help=f"for every party, in place of one drawn from {', '.join(STRATEGIES)}")
     options = parser.parse_args()
     figures = measure(QUICK_DOMAINS if options.quick else DOMAINS, options.strategy)
-    if options.json:
-        print(json.dumps(figures, indent=2))
-    else:
-        show(figures)
+    report(figures, options, show)
 
 
 if __name__ == "__main__":

@@ -4,16 +4,12 @@ Both are measured: the buyer opens and coordinates, and the seller responds. Eve
 buyer's HTTP API, and every finished negotiation is a signed, committed deal with a budget and a ledger.
 """
 
-import argparse
 import asyncio
 import json
 import os
 import secrets
-import socket
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -21,10 +17,10 @@ from typing import Any
 
 import aiohttp
 import psutil
+from measuring import COMMAND, Figures, folder_on_disk, free_port, parser_for, report
 
 from fipa_negotiation.runtime.servers.launch import Server
 
-COMMAND = [sys.executable, "-m", "fipa_negotiation"]
 AT_ONCE, SAMPLES, RESTARTS, HELD_ROUNDS = 50, 10, 3, 5
 
 # Bargains for the item HELD stop after a few rounds, with the seller's strategy still thinking.
@@ -45,9 +41,7 @@ class Side:
         self.role, self.folder, self.jid, self._http = role, folder / role, f"{role}@localhost", http
         self._env = os.environ | {"XMPP_PASSWORD": secrets.token_hex(12), "API_TOKEN": secrets.token_hex(16)}
         self.process: subprocess.Popen[bytes] | None = None
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self._port = probe.getsockname()[1]
+        self._port = free_port()
         self.folder.mkdir()
         (self.folder / "stalling.py").write_text(STALLING)
         (self.folder / "limits.yaml").write_text("budget: 1000000000000")
@@ -236,23 +230,21 @@ async def run(folder: Path, held: int, finished: int) -> dict[str, Any]:
         return figures | {"journal_megabytes": round((buyer.folder / "journal.db").stat().st_size / 1e6)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--open", type=int, default=1000, help="how many conversations to hold open")
-    parser.add_argument("--finished", type=int, default=20_000, help="how many to finish")
-    options = parser.parse_args()
-    # In the working folder, since a temporary one may be in memory, where durability is free.
-    with tempfile.TemporaryDirectory(prefix=".soak-", dir=".") as folder:
-        figures = asyncio.run(run(Path(folder).absolute(), options.open, options.finished))
-    if options.json:
-        print(json.dumps(figures, indent=2))
-        return
+def show(figures: Figures) -> None:
     for title, key in ("Resident memory, MB", "megabytes"), ("Restart after kill -9, seconds", "restart_seconds"):
         print(f"{title}\n{'finished':>10}{'open':>8}{'buyer':>9}{'seller':>9}")
         for row in figures[key]:
             print(f"{row['finished']:>10}{row['open']:>8}{row['buyer']:>9}{row['seller']:>9}")
     print(f"{figures['deals_per_second']} deals a second; the buyer's journal has {figures['journal_megabytes']} MB")
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--open", type=int, default=1000, help="how many conversations to hold open")
+    parser.add_argument("--finished", type=int, default=20_000, help="how many to finish")
+    options = parser.parse_args()
+    with folder_on_disk() as folder:
+        report(asyncio.run(run(folder, options.open, options.finished)), options, show)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 The domains are generated from seeds that took no part in choosing any constant.
 """
 
-import argparse
-import json
 import time
 from itertools import product
 from statistics import correlation, fmean
 from typing import Any
+
+from measuring import Figures, parser_for, report
 
 from fipa_negotiation.lab.analyze import analyze_scenario
 from fipa_negotiation.lab.loop import play
@@ -98,13 +98,15 @@ def turn_times(seeds: range, name: str) -> dict[str, float]:
     return {"mean_ms": round(fmean(times), 3), "p999_ms": round(sorted(times)[len(times) * 999 // 1000], 3)}
 
 
+def show(figures: Figures) -> None:
+    for section, rows in figures.items():
+        print(section, *(f"  {name}: {row}" for name, row in rows.items()), sep="\n")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help=f"use {QUICK_DOMAINS} domains, not {DOMAINS}")
-    options = parser.parse_args()
+    options = parser_for(__doc__, quick=f"use {QUICK_DOMAINS} domains, not {DOMAINS}").parse_args()
     seeds = range(FIRST_SEED, FIRST_SEED + (QUICK_DOMAINS if options.quick else DOMAINS))
-    report = {
+    figures = {
         "accuracy": {watched: accuracy(seeds, watched) for watched in WATCHED},
         "self_play": {
             f"{strategy}, {parties} parties, {rounds} rounds": self_play(seeds, strategy, parties, rounds)
@@ -112,11 +114,7 @@ def main() -> None:
         },
         "turns": {name: turn_times(seeds, name) for name in ("adaptive", "tit-for-tat", "micro", "random")},
     }
-    if options.json:
-        print(json.dumps(report))
-        return
-    for section, rows in report.items():
-        print(section, *(f"  {name}: {figures}" for name, figures in rows.items()), sep="\n")
+    report(figures, options, show)
 
 
 if __name__ == "__main__":
