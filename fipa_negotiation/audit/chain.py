@@ -7,7 +7,7 @@ from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.store.entry import GENESIS, Entry, read_line
 from fipa_negotiation.store.journal import Row
 
-_FIX = "Get an unaltered copy of the record."
+GET_A_COPY = "Get an unaltered copy of the record."
 
 # Whoever holds a record can give sound hashes to any nonsense.
 FAULTS = CheckError, InputError, LookupError, TypeError, ValueError, AttributeError, AssertionError, RuntimeError
@@ -16,8 +16,8 @@ FAULTS = CheckError, InputError, LookupError, TypeError, ValueError, AttributeEr
 def placed(fault: Exception, subject: str) -> CheckError:
     """Any fault in a record as a failed check that names where it is."""
     if not isinstance(fault, CheckError | InputError):
-        return CheckError("malformed", f"{subject}: its data does not fit its kind or its place", _FIX)
-    fix = fault.fix if fault.code in ("untrusted", "unknown-version") else _FIX
+        return CheckError("malformed", f"{subject}: its data does not fit its kind or its place", GET_A_COPY)
+    fix = fault.fix if fault.code in ("untrusted", "unknown-version") else GET_A_COPY
     return CheckError(fault.code, f"{subject}: {fault.cause}", fix)
 
 

@@ -1,9 +1,9 @@
 """Says in one line what an entry means."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from fipa_negotiation.audit.screening import narrate_findings
+from fipa_negotiation.audit.screening import Namer, narrate_findings
 from fipa_negotiation.directory.bodies import narrate_body
 from fipa_negotiation.directory.search import PROTOCOL as DIRECTORY
 from fipa_negotiation.ontology.values import word
@@ -11,7 +11,6 @@ from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.wire import Json, printable
 
 _UNSHOWN = ("evidence", "digest", "number", "present", "ontology_hash", "token", "override")
-Namer = Callable[[str], str]
 
 
 def show_terms(terms: Mapping[str, Any]) -> str:
@@ -38,20 +37,7 @@ def narrate_content(payload: Json, name: Namer, previous: Json | None = None) ->
             parts += [payload["protocol"] == DIRECTORY and narrate_body(content.get("body", {}))]
             parts += [content.get("code"), content.get("cause")]
         case "cfp", _:
-            parts.append(show_terms(content["agenda"]["request"]))
-            if reserve := (content.get("auction") or content.get("english") or {}).get("reserve"):
-                parts.append(f"reserve {show_terms(reserve)}")
-            if scoring := content.get("auction", {}).get("scoring"):
-                parts.append(f"scored on {', '.join(scoring['terms'])}; reserve score {scoring['reserve_score']}")
-            if lot := content.get("auction", {}).get("lot"):
-                parts.append(f"payment {lot['payment']}")
-            if this_round := content.get("round"):
-                parts = _with_round(parts, this_round)
-            if english := content.get("english"):
-                parts.append(f"step {english['min_step']}")
-            if meeting := content.get("meeting"):
-                parts.append(f"meeting of {', '.join(map(name, meeting['parties']))}")
-                parts.append(meeting.get("mediator") and f"mediated by {name(meeting['mediator'])}")
+            parts += _call(content, name)
         case "inform", "relay":
             relayed = read_payload(content["move"])
             parts.append(f"{name(content['sender'])} said {relayed['performative']}: {narrate_content(relayed, name)}")
@@ -78,12 +64,34 @@ def narrate_content(payload: Json, name: Namer, previous: Json | None = None) ->
             parts += [step, content.get("reason"), content.get("code"), content.get("cause"), content.get("detail")]
     parts.append(_wants(content.get("reasons") or ()))
     parts.append(content.get("remark") and f"says {content['remark']!r}")
-    if (award := content.get("award")) and award.get("winner"):
-        parts.append(f"award to {name(award['winner'])} at {show_terms(award['price'])}")
-    if allotment := award and award.get("allotment"):
-        gap = allotment.get("gap", "unknown")
-        parts.append("award proved optimal" if allotment["optimal"] else f"award NOT proved optimal, gap {gap}")
+    parts += _award(content.get("award") or {}, name)
     return printable("; ".join(str(part) for part in parts if part))
+
+
+def _call(content: Json, name: Namer) -> list[str]:
+    parts = [show_terms(content["agenda"]["request"])]
+    if reserve := (content.get("auction") or content.get("english") or {}).get("reserve"):
+        parts.append(f"reserve {show_terms(reserve)}")
+    if scoring := content.get("auction", {}).get("scoring"):
+        parts.append(f"scored on {', '.join(scoring['terms'])}; reserve score {scoring['reserve_score']}")
+    if lot := content.get("auction", {}).get("lot"):
+        parts.append(f"payment {lot['payment']}")
+    if this_round := content.get("round"):
+        parts = _with_round(parts, this_round)
+    if english := content.get("english"):
+        parts.append(f"step {english['min_step']}")
+    if meeting := content.get("meeting"):
+        parts.append(f"meeting of {', '.join(map(name, meeting['parties']))}")
+        parts.append(meeting.get("mediator") and f"mediated by {name(meeting['mediator'])}")
+    return parts
+
+
+def _award(award: Json, name: Namer) -> Iterator[str]:
+    if award.get("winner"):
+        yield f"award to {name(award['winner'])} at {show_terms(award['price'])}"
+    if allotment := award.get("allotment"):
+        gap = allotment.get("gap", "unknown")
+        yield "award proved optimal" if allotment["optimal"] else f"award NOT proved optimal, gap {gap}"
 
 
 def _bundle(bundle: Json) -> str:

@@ -2,6 +2,7 @@
 
 A hash chain shows edits, but its owner could rewrite or cut it and sign again. Only what
 counterparties signed in their votes is beyond that, so the findings keep the two apart.
+Memory grows with the counterparties and ontologies, and not with entries, conversations or tokens.
 """
 
 from collections.abc import Callable, Iterable

@@ -4,7 +4,7 @@ from functools import partial
 
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.audit.certificates import read_certificate
-from fipa_negotiation.audit.chain import about
+from fipa_negotiation.audit.chain import GET_A_COPY, about
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.audit.spill import Scratch
 from fipa_negotiation.audit.verify import Findings, Verifier
@@ -53,7 +53,7 @@ class _Crossing:
         self._scratch.query("CREATE INDEX sent ON moves (id) WHERE own")
         for sender, name, entry in self._scratch.query(_UNSENT):
             cause = f"the journal of {sender} lacks a move that {name} holds in entry {entry}, so it was cut"
-            raise CheckError("cut", cause, "Get an unaltered copy of the record.")
+            raise CheckError("cut", cause, GET_A_COPY)
 
     def _flush(self) -> None:
         self._scratch.insert("INSERT INTO moves VALUES (?, ?, ?, ?, ?)", self._moves)

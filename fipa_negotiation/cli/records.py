@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fipa_negotiation.acl.strings.printer import print_message
 from fipa_negotiation.audit import export as exports
-from fipa_negotiation.audit import replay as replays
 from fipa_negotiation.audit.acl_export import acl_messages
 from fipa_negotiation.audit.chain import at_entry, walk
 from fipa_negotiation.audit.narrate import narrate_entry, read_payload, show_terms, show_unsigned
@@ -20,11 +19,19 @@ from fipa_negotiation.cli.output import Output
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.values import spell_terms
-from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.store.entry import read_private
 from fipa_negotiation.store.journal import Row, Store
 from fipa_negotiation.store.location import Location
 from fipa_negotiation.wire import Json, dump, format_instant
+
+if TYPE_CHECKING:
+    from fipa_negotiation.scenario.config import AgentFile
+
+
+def read_agent(source: Path) -> "AgentFile":
+    from fipa_negotiation.scenario.config import AgentFile  # It would double the start of every other audit.
+
+    return AgentFile.read(source)
 
 
 def kind_of(source: Path) -> Literal["run", "agent", "journal", "export", "certificate"]:
@@ -56,7 +63,7 @@ def journals_at(source: Path, party: str | None) -> tuple[Location, dict[str, st
     if kind == "run":
         return RunDir(source).store, {name: seat.jid for name, seat in RunDir(source).select(party).items()}
     if kind == "agent":
-        file = AgentFile.read(source)
+        file = read_agent(source)
         if party not in (None, file.jid, file.spec.name):
             raise InputError("unknown-party", f"this is the agent {file.jid}", "Leave out --party.", file=str(source))
         return file.store, {file.spec.name or file.jid: file.jid}
@@ -111,7 +118,7 @@ def export(source: Path, party: str | None, key: Path | None) -> None:
     if key is None and source.is_dir():
         (key,) = (RunDir(source).files(seat).key() for seat in RunDir(source).select(party).values())
     if key is None and kind_of(source) == "agent":
-        key = source.parent / AgentFile.read(source).spec.key
+        key = source.parent / read_agent(source).spec.key
     if key is None:
         raise InputError("missing-option", "an export is sealed with the agent's key", "Add --key.")
     with Store(path) as store:
@@ -139,6 +146,8 @@ def export_acl(source: Path, party: str | None, conversation: str | None) -> Non
 
 
 def replay(source: Path, party: str | None, output: Output) -> None:
+    from fipa_negotiation.audit import replay as replays
+
     conversations = []
     for name, rows in _records(source, party):
         for played in replays.replay(rows):
