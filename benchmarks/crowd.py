@@ -28,6 +28,7 @@ def scenario(prices: list[int]) -> Figures:
         "ontology": "procurement",
         "deadline": {"seconds": 300},
         "reply_timeout": "5m",
+        "offer_ttl": "10m",
         "request": {"item": "BRG-6204", "quantity": 10},
         "parties": [{"name": "buyer", "role": "buyer", "preferences": preferences, "budget": 100_000}, *bidders],
     }
@@ -44,7 +45,7 @@ def measure(agents: int, folder: Path) -> Figures:
     winners, cheapest = [deal["parties"][1] for deal in result["deals"]], f"bidder-{prices.index(min(prices))}"
     # Each bidder has a call, a proposal and an answer.
     if closing is None or winners != [cheapest] or result["incidents"] or result["messages"] < 3 * len(prices):
-        sys.exit(f"The contract net did not end in a deal with {cheapest} after every bid: {result}")
+        sys.exit(f"The contract net did not end in a deal with {cheapest} after every bid: {str(result)[:999]}")
     opening = next(entry for entry in entries if entry.kind == "opened")
     return TARGETS | {
         "agents": agents,

@@ -24,7 +24,7 @@ from fipa_negotiation.scenario.history import with_history, write_histories
 from fipa_negotiation.scenario.load import Party, Scenario, build_scenario
 from fipa_negotiation.scenario.seating import seats_file
 from fipa_negotiation.signing.box import DecryptionKey
-from fipa_negotiation.signing.keys import PrivateKey
+from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from fipa_negotiation.store.journal import lock_file
 from fipa_negotiation.wire import VERSION, dump
 
@@ -85,8 +85,9 @@ def provision(scenario: Scenario, bus: Bus, seed: int, run: RunDir) -> dict[str,
         ca_file=str(bus.ca_file.absolute()) if bus.kind == "xmpp" and bus.ca_file else None,
     )
     writer.create(run.manifest_file, writer.pretty(dump(manifest)))
+    trusted = Trust(roots).roots
     configs = {
-        name: _config(party, seats[name], logins[name], seed, roots, run) for name, party in scenario.cast.items()
+        name: _config(party, seats[name], logins[name], seed, trusted, run) for name, party in scenario.cast.items()
     }
     return _with_directory(scenario, _with_referee(scenario, configs))
 
@@ -100,7 +101,7 @@ def saved_scenario(run: RunDir) -> Scenario:
 
 
 def reopen(scenario: Scenario, bus: Bus, run: RunDir) -> dict[str, AgentConfig]:
-    manifest, roots = run.read_manifest(), list(files.read_trust(run.trust_file).roots.values())
+    manifest, roots = run.read_manifest(), files.read_trust(run.trust_file).roots
     configs = {
         name: _config(party, seat, bus.account(party, seat.folder)[1], manifest.seed, roots, run)
         for name, party in scenario.cast.items()
@@ -155,14 +156,17 @@ def _equip(name: str, party: Party, seat: Seat, run: RunDir) -> Root:
     return Root(name, keys["principal"].public, (seat.jid.partition("@")[2],))
 
 
-def _config(party: Party, seat: Seat, login: Login, seed: int, roots: list[Root], run: RunDir) -> AgentConfig:
-    own = run.files(seat)
+def _config(
+    party: Party, seat: Seat, login: Login, seed: int, roots: dict[PublicKey, Root], run: RunDir
+) -> AgentConfig:
+    own, trust = run.files(seat), Trust()
+    trust.roots = dict(roots)  # A copy hashes no key again, which counts when hundreds each trust hundreds.
     return AgentConfig(
         profiles=[replace(party.profile, seed=seed)],
         key=files.read_key(own.key()),
         mandate=files.read_mandate(own.token),
         approver=OwnApprover(files.read_key(own.key("approver")), own.books),
-        trust=Trust(roots),
+        trust=trust,
         store=run.store,
         compliance=party.systems.compliance,
         participants=party.systems.participants_in(own.folder),

@@ -30,7 +30,7 @@ from fipa_negotiation.wire import dump
 Watcher = Callable[[str, Draft], None]  # Told of each journal entry, with its party's name, once it is durable.
 
 _LOGINS_AT_ONCE = 8
-_GRACE = 5.0  # How long stragglers get, once the initiator has its result.
+_GRACE = 5.0  # How long stragglers get after the latest move, once the initiator has its result.
 
 
 async def run_scenario_async(
@@ -89,7 +89,7 @@ class _Run:
         self._agents = {name: stage._any_agent(name) for name in self._scenario.cast}
         self._incidents: list[Incident] = []
         self._fairness: dict[str, FairnessCertificate] = {}
-        self._messages = 0
+        self._messages, self._moved_at = 0, 0.0
         self.refusal: NegotiationError | None = None
         for name, agent in self._agents.items():
             agent._watchers.append(partial(self._see, name))
@@ -164,7 +164,7 @@ class _Run:
 
     async def _settle(self) -> None:
         """Wait until every party has seen the end, but not for a review, or for work that is never reported."""
-        began = time.monotonic()
+        self._moved_at = time.monotonic()
         patience = max(party.profile.rules.reply_timeout for party in self._scenario.agents.values())
         actors = [agent._hosted().running() for agent in self._agents.values()]
         silent = {self._stage.jid(name) for name, p in self._scenario.agents.items() if p.spec.report == "never"}
@@ -179,7 +179,7 @@ class _Run:
                 for link in party.links.values()
             )
             done = not expected and all(actor.quiet for actor in actors)
-            if done or time.monotonic() - began > (max(patience, _GRACE) if busy else _GRACE):
+            if done or time.monotonic() - self._moved_at > (max(patience, _GRACE) if busy else _GRACE):
                 return
             await asyncio.sleep(0.01)
 
@@ -187,6 +187,8 @@ class _Run:
         for draft in output.entries:
             data, private = draft.data or {}, draft.private or {}
             self._messages += draft.kind == "sent"
+            if draft.kind in ("sent", "received"):
+                self._moved_at = time.monotonic()
             if draft.kind in ("exception", "review", "misconduct"):
                 cause = ": ".join(filter(None, (data.get("cause") or private.get("cause"), private.get("detail"))))
                 code = (data | private)["code"]

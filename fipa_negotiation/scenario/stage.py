@@ -14,6 +14,7 @@ from fipa_negotiation.runtime.memory import MemoryAgent, MemoryBus
 from fipa_negotiation.scenario import provision, seating
 from fipa_negotiation.scenario.bus import read_bus
 from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.open_files import allow_files_for
 from fipa_negotiation.scenario.sources import ScenarioSource
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ class Stage:
         return stage
 
     async def __aenter__(self) -> Self:
+        allow_files_for(len(self._scenario.cast))
         if not self._reopened:
             self._run = provision.claim(self._out, self._scenario)
         try:

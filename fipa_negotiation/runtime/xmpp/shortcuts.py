@@ -1,7 +1,11 @@
-"""Two patches to slixmpp, each of which keeps a login from blocking the loop for about 0.1 s."""
+"""Patches that make a client cheap enough for hundreds in one process.
+
+Two are to slixmpp, and each keeps a login from blocking the loop for about 0.1 s. One is to asyncio's TLS buffer.
+"""
 
 import hashlib
 import ssl
+from asyncio.sslproto import SSLProtocol
 from contextvars import ContextVar
 from typing import Any
 
@@ -32,3 +36,4 @@ def _salted_password(scram: Any, password: bytes | str, salt: bytes, iterations:
 
 SCRAM.Hi = _salted_password  # type: ignore[method-assign,assignment]
 ClientXMPP.__init__ = _init_client  # type: ignore[method-assign,assignment]
+SSLProtocol.max_size = 32 * 1024  # How much is read at once. Every connection holds that much, by default 256 KiB.
