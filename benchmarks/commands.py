@@ -2,7 +2,7 @@
 
 The exit comes after the deal, the record and the server's end. CPU time includes the embedded server's. Bytecode is
 compiled beforehand, as an install does. Each scenario runs once, and `procurement` and the slowest then run again for
-a median.
+a median. One that needs a language model is left out.
 """
 
 import compileall
@@ -56,7 +56,8 @@ def show(figures: Figures) -> None:
 
 def main() -> None:
     options = parser_for(__doc__, quick=f"only {USUAL}").parse_args()
-    scenarios = [USUAL] if options.quick else sorted(path.stem for path in SCENARIOS.glob("*.yaml"))
+    offline = [path.stem for path in sorted(SCENARIOS.glob("*.yaml")) if "use: llm" not in path.read_text()]
+    scenarios = [USUAL] if options.quick else offline
     with folder_on_disk() as folder:
         report(measure(scenarios, folder), options, show)
 
