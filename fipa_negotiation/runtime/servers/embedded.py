@@ -4,9 +4,18 @@ Its defaults would also bind the LAN address, open an admin site, and use a CA w
 """
 
 import asyncio
+import gc
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
+
+
+def _leave_out_migrations() -> None:
+    """pyjabber imports Alembic, which is a fifth of its start, and uses it only for a database on disk."""
+    for module, name in ("alembic", "command"), ("alembic.config", "Config"):
+        sys.modules[module] = ModuleType(module)
+        setattr(sys.modules[module], name, None)
 
 
 def _restart_streams_at_their_header() -> None:
@@ -24,6 +33,8 @@ def _restart_streams_at_their_header() -> None:
 
 
 async def serve(port: int) -> None:
+    gc.set_threshold(20_000)  # Little that is imported is garbage.
+    _leave_out_migrations()
     import pyjabber.server
     from loguru import logger
 
