@@ -16,6 +16,7 @@ from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.blocking import run_blocking
 from fipa_negotiation.runtime.human.presence import nobody_to_ask, present_seats, seated
 from fipa_negotiation.runtime.outbox import Output
+from fipa_negotiation.runtime.rota import rota
 from fipa_negotiation.runtime.rulings import Ruling
 from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.conclusion import conclude
@@ -178,6 +179,8 @@ class _Run:
                 if not (party.setup.protocol in MEETINGS and party.result and party.result.outcome == "deferred")
                 for link in party.links.values()
             )
+            if rota().crowded or any(actor.mailbox for actor in actors):  # Then it is we who are slow.
+                self._moved_at = time.monotonic()
             done = not expected and all(actor.quiet for actor in actors)
             if done or time.monotonic() - self._moved_at > (max(patience, _GRACE) if busy else _GRACE):
                 return
