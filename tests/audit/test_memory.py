@@ -7,12 +7,12 @@ from fipa_negotiation import run_scenario
 from fipa_negotiation.audit import identities, verify, whole_run
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.audit.spill import Scratch, Spill
-from fipa_negotiation.audit.thread import pack, unpack
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.cli.records import kind_of
 from fipa_negotiation.errors import CheckError, UnavailableError
 from fipa_negotiation.store.entry import GENESIS, Draft, read_line, write_line
 from fipa_negotiation.store.journal import Store
+from tests.support.packing import verify_packing
 
 PROTOCOLS = "bearings", "pumps", "surplus-sale", "freight-lanes", "freight-rounds", "four-party"
 
@@ -81,15 +81,7 @@ def test_a_move_after_the_close_is_refused_wherever_its_conversation_was_kept(in
 @pytest.mark.parametrize("scenario", PROTOCOLS)
 def test_the_audit_of_each_protocol_survives_being_put_away_at_every_move(net, scenario):
     entries = entries_of(net(scenario).open())
-    expected, verifier = findings_of(entries), Verifier(None)
-
-    def rows():
-        for row in chained(entries):
-            held, known = verifier._threads.held, verifier.identities
-            held.update({name: unpack(known, pack(known, thread)) for name, thread in held.items()})
-            yield row
-
-    assert verifier.read(rows(), with_private=False) == expected
+    assert verify_packing(chained(entries)) == (expected := findings_of(entries))
     assert expected.certificates
 
 

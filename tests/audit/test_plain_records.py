@@ -12,6 +12,7 @@ from fipa_negotiation.lab.calibration.calibrate import calibrate
 from fipa_negotiation.store.entry import GENESIS, Draft, read_line, read_private, write_line
 from fipa_negotiation.store.journal import Store
 from tests.support.cli import cli, cli_json
+from tests.support.packing import verify_packing
 from tests.support.plain import PlainNet
 from tests.support.scenarios import call
 
@@ -43,6 +44,11 @@ def test_verify_show_and_replay_all_say_that_the_buyer_did_not_sign(sold):
     assert "accept-proposal (unauthenticated): OK" in shown
     for said in verdict, shown, cli(f"replay {sold.run_dir.store}").stdout:
         assert "NOT SIGNED by sam@localhost" in " ".join(said.split())
+
+
+def test_the_audit_of_a_plain_deal_survives_being_put_away_at_every_message(sold):
+    rows = rewritten(sold, lambda entry: None if entry.kind == "checkpoint" else entry.data)
+    assert verify_packing(rows).unsigned_deals == {"sam@localhost": 1}
 
 
 def test_the_entry_of_an_unsigned_deal_does_not_pass_for_a_certificate(sold):
