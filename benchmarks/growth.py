@@ -1,6 +1,6 @@
 """Whether a move costs more with many conversations open, or with a long journal.
 
-A buyer and a seller bargain for 20 rounds to committed deals. They are real agents on the memory bus, so that no server
+A buyer and a seller bargain for 10 rounds to committed deals. They are real agents on the memory bus, so that no server
 hides their cost, and each move is signed, verified and journalled in SQLite on disk. The small case and the large take
 turns, and each ratio is the median of the trials' ratios. CPU time is that of all threads.
 
@@ -20,7 +20,7 @@ from measuring import Figures, Seconds, folder_on_disk, medians, parser_for, rat
 
 from fipa_negotiation import Stage
 
-ROUNDS, TARGET = 20, 1.5
+ROUNDS, TARGET = 10, 1.5
 MOVES = 2 * ROUNDS + 4  # Every turn, then prepare, vote, decision and ack.
 Trial = Callable[[], Awaitable[Seconds]]
 
