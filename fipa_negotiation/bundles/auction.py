@@ -17,8 +17,7 @@ from fipa_negotiation.display.cells import Table, counted
 from fipa_negotiation.display.markup import el
 from fipa_negotiation.display.notebook import Part, Shown, heading
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import read_text
-from fipa_negotiation.documents.sheet import refuse_workbook
+from fipa_negotiation.documents.sheet import read_sheet_text
 from fipa_negotiation.errors import InputError, brief, suggest
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
@@ -113,8 +112,7 @@ def read_market(source: Source, items: Sequence[str] | None = None) -> Market:
         items = None if items is None else read_items(items)
     if not isinstance(source, str | os.PathLike):
         return Market(*checked(from_mappings(source), items))
-    refuse_workbook(path := Path(source))
-    if not (text := read_text(path, otherwise="cp1252")).strip():
+    if not (text := read_sheet_text(path := Path(source))).strip():
         raise Place(path, {(): 1}).error("empty", "the file is empty", "See docs/auction-solve.md.")
     if is_cats(text):
         goods, entries = read_cats(text, path)

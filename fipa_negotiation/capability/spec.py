@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field
 
 from fipa_negotiation.capability.evidence import Outcome
 from fipa_negotiation.capability.policy import Policy
-from fipa_negotiation.documents.model import FileModel, keyword, problem
+from fipa_negotiation.documents.model import FileModel, as_problem, keyword
+from fipa_negotiation.documents.percent import PERCENT
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.terms import MONEY_PLACES
@@ -25,10 +26,8 @@ def read_money(raw: object) -> Decimal:
 
 
 def _money(raw: object) -> Decimal:
-    try:
+    with as_problem():
         return read_money(raw)
-    except InputError as error:
-        raise problem(error.code, error.cause, error.fix) from None
 
 
 def _money_or_never(raw: object) -> Decimal | None:
@@ -42,14 +41,14 @@ MoneyOrNever = Annotated[Decimal | None, BeforeValidator(_money_or_never, json_s
 class ThresholdSpec(FileModel):
     from_: Money = Field(alias="from")
     """The value at risk from which this applies."""
-    confidence: Annotated[float, Field(ge=0, le=0.999)]
+    confidence: Annotated[float, Field(ge=0, le=0.999), PERCENT]
     """The least that the lower bound on the rate of success may be."""
 
 
 class PolicySpec(FileModel):
     thresholds: Annotated[list[ThresholdSpec], Field(min_length=1, max_length=100)] | None = None
     """In rising order, starting at 0."""
-    level: Annotated[float, Field(gt=0.5, le=0.9999)] | None = None
+    level: Annotated[float, Field(gt=0.5, le=0.9999), PERCENT] | None = None
     """How sure each bound is. By default, 0.95."""
     review_from: MoneyOrNever = None
     """The value at risk from which a doubt goes to review, or `never`. By default, 100000."""
@@ -61,7 +60,7 @@ class PolicySpec(FileModel):
     """How many successes an issuer's attestation stands for. By default, 12."""
     max_per_reference: Annotated[int, Field(ge=0, le=10_000)] | None = None
     """How many successes one other principal can vouch for. By default, 2."""
-    min_share: Annotated[Decimal, Field(ge=0, le=1, decimal_places=9)] | None = None
+    min_share: Annotated[Decimal, Field(ge=0, le=1, decimal_places=9), PERCENT] | None = None
     """A past deal vouches only if it was worth this share of the value at risk. By default, 0.1."""
     max_challenges: Annotated[int, Field(ge=0, le=16)] | None = None
     """How many challenge tasks count, and are set while they are fresh. By default, 8."""

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.interfaces import Verdict
 from fipa_negotiation.commitment.rules_cel import EvaluationError, Expression, to_cel
+from fipa_negotiation.commitment.rules_text import Caseless
 from fipa_negotiation.ontology.ontology import Ontology
 
 
@@ -56,12 +57,20 @@ class RuleBook:
                 "terms": deal.terms,
                 "request": deal.request,
                 "value": deal.value,
-                "currency": deal.currency,
-                "counterparty": {"jid": jid, "domain": jid.partition("@")[2], "signs": jid not in deal.unsigned_by},
-                "role": deal.parties[party],
-                "party": party,
-                "protocol": deal.protocol,
+                "currency": _caseless(deal.currency),
+                "counterparty": {
+                    "jid": Caseless(jid),
+                    "domain": Caseless(jid.partition("@")[2]),
+                    "signs": jid not in deal.unsigned_by,
+                },
+                "role": _caseless(deal.parties[party]),
+                "party": Caseless(party),
+                "protocol": Caseless(deal.protocol),
                 "ontology": deal.ontology.name,
                 "now": datetime.fromtimestamp(self._clock(), UTC),
             }
             yield self._constants | {name: to_cel(value) for name, value in variables.items()}
+
+
+def _caseless(word: str | None) -> Caseless | None:
+    return None if word is None else Caseless(word)

@@ -6,12 +6,14 @@ never compare as merely unequal: that would let a mistaken rule pass every deal.
 
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal, localcontext
 from typing import Any, Literal
 
+from fipa_negotiation.commitment.rules_text import Caseless, Figure
 from fipa_negotiation.errors import InputError, brief, needs_extra
 from fipa_negotiation.ontology.values import EXACT
 
@@ -34,6 +36,10 @@ _KINDS: dict[str, Any] = {
     "null": type(None),
 }
 
+MAX_HEIGHT = 200  # Of the parse tree. Each level takes a few of the interpreter's frames to evaluate.
+_TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
+_SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
+
 
 class EvaluationError(Exception):
     pass
@@ -54,11 +60,15 @@ class Expression:
     def __init__(self, source: str) -> None:
         try:
             # Not through celpy.Environment, which is not thread-safe and resets the process's recursion limit.
-            self._tree = CELParser().parse(source)
+            self._tree = CELParser().parse(_SPELLINGS.sub(_respell, source))
+            if _height(self._tree) > MAX_HEIGHT:
+                raise RecursionError
             self.uses = tuple(_uses(self._tree, frozenset()))
         except CELParseError as error:
             cause = f"this is not valid CEL, at line {error.line}, column {error.column} of the expression"
             fix = "Compare with ==, join with && and ||, and put text in quotes."
+            if accented := re.search(r"\.(\w*[^\W\x00-\x7f]\w*)", _SPELLINGS.sub("", source)):
+                fix = f"A name after a dot is in ASCII. Write ['{accented[1]}'] in place of .{accented[1]}."
             raise InputError("bad-syntax", cause, fix) from None
         except RecursionError:
             raise InputError("too-large", "the expression nests too deeply", "Split the rule.") from None
@@ -75,14 +85,28 @@ class Expression:
         return bool(result)
 
 
+def _respell(found: re.Match[str]) -> str:
+    """`50_000` and `True`, outside quotes, as CEL spells them."""
+    return found["word"].lower().replace("_", "") if found["word"] else found[0]
+
+
+def _height(tree: Any) -> int:
+    height, level = 0, [tree]
+    while level:
+        height, level = height + 1, [child for node in level for child in node.children if hasattr(child, "data")]
+    return height
+
+
 def to_cel(value: Any) -> Any:
     match value:
         case bool():
             return celtypes.BoolType(value)
         case int():
             return celtypes.IntType(value)
+        case Caseless() | Figure():
+            return value
         case str():
-            return celtypes.StringType(value)
+            return celtypes.StringType(unicodedata.normalize("NFC", value))  # As the rules' own text is read.
         case datetime():
             return celtypes.TimestampType(value)
         case date():
@@ -133,15 +157,31 @@ def _strict(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return lambda a, b: a if isinstance(a, CELEvalError) else b if isinstance(b, CELEvalError) else function(a, b)
 
 
+def _alike(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A figure in quotes is text beside other text, and beside anything else the number or date that it spells."""
+
+    def read(value: Any, other: Any) -> Any:
+        if not isinstance(value, Figure) or other is None or (isinstance(other, str) and not isinstance(other, Figure)):
+            return value
+        try:
+            return to_cel(value.read())
+        except InputError as error:
+            return CELEvalError(f"{error.cause}. {error.fix}".rstrip("."))
+
+    return lambda a, b: _strict(function)(read(a, b), read(b, a))
+
+
 def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def apply(a: Any, b: Any) -> Any:
         if (a is None or b is None) and compare in (operator.eq, operator.ne):
             return celtypes.BoolType(compare(a is None, b is None))
         if _kind(a) != _kind(b):
             return CELEvalError(f"it compares {_kind(a)} with {_kind(b)}")
+        if isinstance(a, Caseless) or isinstance(b, Caseless):
+            a, b = a.lower(), b.lower()
         return celtypes.BoolType(compare(Decimal(a), Decimal(b)) if _kind(a) == "a number" else compare(a, b))
 
-    return _strict(apply)
+    return _alike(apply)
 
 
 def _arithmetic(combine: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -155,7 +195,7 @@ def _arithmetic(combine: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
             return CELEvalError(f"it does arithmetic on {_kind(a)} and {_kind(b)}")
         return to_cel(combine(a, b))
 
-    return _strict(apply)
+    return _alike(apply)
 
 
 _equal = _comparison(operator.eq)
@@ -165,7 +205,8 @@ def _is_in(item: Any, container: Any) -> Any:
     if not isinstance(container, list | dict):
         return CELEvalError(f"`in` needs a list or a map, not {_kind(container)}")
     if isinstance(item, str) and all(isinstance(other, str) for other in container):
-        return celtypes.BoolType(item in container)  # Lists of names can be long.
+        names = map(str.lower, container) if isinstance(item, Caseless) else container  # Lists of names can be long.
+        return celtypes.BoolType((item.lower() if isinstance(item, Caseless) else item) in names)
     result = celtypes.BoolType(False)
     for other in container:
         result = _logic(True)(result, _equal(item, other))

@@ -8,9 +8,12 @@ from pathlib import Path
 from fipa_negotiation.commitment.rules import Rule, RuleBook
 from fipa_negotiation.commitment.rules_cel import FUNCTIONS, TYPES, Expression, Use
 from fipa_negotiation.commitment.rules_spec import RuleBookSpec, RuleSpec
+from fipa_negotiation.commitment.rules_text import figure_or_text
+from fipa_negotiation.documents.dates import find_date
+from fipa_negotiation.documents.numbers import plain_number
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import Unquoted, read_document, read_text
-from fipa_negotiation.errors import InputError, brief, suggest
+from fipa_negotiation.documents.reader import Unquoted, read_document
+from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import read_date, read_decimal, refuse_grouping_point
 
@@ -20,7 +23,6 @@ _TAKEN = (*VARIABLES, *TYPES, "true", "false", "null", "in")
 
 def load_rules(path: Path, ontologies: Sequence[Ontology] = ()) -> RuleBook:
     """With no `ontologies`, the names of terms and ontologies go unchecked."""
-    _refuse_bare_negation(path)
     data, place = read_document(path)
     spec = RuleBookSpec.parse(data, place)
     constants = _constants(spec, place)
@@ -34,14 +36,6 @@ def load_rules(path: Path, ontologies: Sequence[Ontology] = ()) -> RuleBook:
             raise place.at("rules", index, "name").error("duplicate-key", cause, "Rename one.")
         rules[rule.name] = _rule(rule, fields, ontologies, place.at("rules", index))
     return RuleBook(list(rules.values()), constants)
-
-
-def _refuse_bare_negation(path: Path) -> None:
-    """YAML takes a leading `!` for a tag and drops it, which would turn the rule into its opposite."""
-    text = read_text(path)
-    if found := re.search(r"""(?m)^[^#\n]*\bwhen["']? *:\s+!""", text):
-        cause, line = "YAML does not read a leading ! as `not`", text.count("\n", 0, found.end()) + 1
-        raise InputError("bad-syntax", cause, "Put the whole expression in double quotes.", file=str(path), line=line)
 
 
 def _constants(spec: RuleBookSpec, place: Place) -> dict[str, object]:
@@ -65,15 +59,16 @@ def _constant(value: object, place: Place) -> object:
     if value is None:
         raise place.error("bad-value", "it is empty", "Give it a value.")
     if not isinstance(value, Unquoted):
-        return value
+        return figure_or_text(str(value))
     with place.blame():
+        find_date(value)  # It refuses 01/02/2027.
         if re.fullmatch(r"\d{4}-\d\d?-\d\d?", value):
             return read_date(value)
         if re.fullmatch(r"[-+]?(\d[\d_,]*\.?\d*|\.\d+)([eE][-+]?\d+)?", value):
             refuse_grouping_point(value)
             number: Decimal = read_decimal(value)
-            return int(number) if re.fullmatch(r"[-+\d_,]+", value) else number
-    return {"true": True, "false": False}.get(value.lower(), str(value))
+            return int(number) if re.fullmatch(r"[-+]?\d+", plain_number(value)) else number
+    return {"true": True, "false": False}.get(value.lower(), figure_or_text(value))
 
 
 def _rule(

@@ -1,13 +1,19 @@
 """The base of every file model, and the one translation of pydantic's errors into ours."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Self
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from types import UnionType
+from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.documents.written import Written, as_keyword
+from fipa_negotiation.errors import InputError, brief, suggest
 
 # A term's value, which only its ontology can read.
 Raw = Annotated[Any, WithJsonSchema({"type": ["string", "number", "boolean", "array"]})]
@@ -37,11 +43,21 @@ def problem(code: str, cause: str, fix: str, key: str | None = None) -> Pydantic
     return PydanticCustomError("problem", "{cause}", whole)
 
 
+@contextmanager
+def as_problem(key: str | None = None) -> Iterator[None]:
+    """Lets a validator call a reader that raises our own errors."""
+    try:
+        yield
+    except InputError as error:
+        raise problem(error.code, error.cause, error.fix, key) from None
+
+
 def keyword(*words: str) -> BeforeValidator:
     """Accept one of a few words, in any letter case."""
 
     def read(value: object) -> str:
-        if (word := str(value).strip().lower().replace("_", "-")) not in words:
+        spelt = as_keyword(value, words) if isinstance(value, Written) else str(value)
+        if (word := spelt.strip().lower().replace("_", "-")) not in words:
             raise problem("bad-value", f"{brief(value)} is not known here", suggest(word, words))
         return word
 
@@ -56,6 +72,33 @@ def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
     )
 
 
+def respell_keys(data: dict[str, Any], keywords: list[str]) -> None:
+    """In place, so that whoever holds the document finds each keyword under its one spelling."""
+    names = {key: as_keyword(key, keywords) for key in data}
+    if any(key != name for key, name in names.items()):
+        first: dict[str, str] = {}
+        for key, name in names.items():
+            if first.setdefault(name, key) != key:
+                raise problem(
+                    "duplicate-key", f"this key is already set as {first[name]!r}", "Keep one of the two.", key
+                )
+        for key, name in names.items():
+            data[name] = data.pop(key)
+
+
+def _number_types(annotation: Any) -> set[type]:
+    if get_origin(annotation) in (Union, UnionType, Annotated):
+        return {kind for part in get_args(annotation) for kind in _number_types(part)}
+    return {annotation} if annotation in (int, float, Decimal) else set()
+
+
+def _respell_number(text: str, *, whole: bool) -> str:
+    """pydantic reads no grouping, and would take 1.000 for one."""
+    refuse_two_ways(text, ",." if whole else ",")
+    number = plain_number(text)
+    return f"{Decimal(number):f}" if whole and re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[0-9]{1,2}", number) else number
+
+
 class FileModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
@@ -64,11 +107,17 @@ class FileModel(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            return data
+        known = {field.alias or name: field for name, field in cls.model_fields.items()}
+        respell_keys(data, list(known))
+        for key, value in data.items():
             if key not in known:
-                cls.explain_key(str(key))
-                raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), known), str(key))
+                cls.explain_key(str(key).lower())
+                raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), list(known)), str(key))
+            if isinstance(value, Written) and (kinds := _number_types(known[key].annotation)):
+                with as_problem(key):
+                    data[key] = type(value)(_respell_number(value, whole=kinds == {int}))
         return data
 
     @classmethod
@@ -88,8 +137,6 @@ class FileModel(BaseModel):
 
 
 def _fix(key: str, known: list[str]) -> str:
-    if key[:1].isdigit():  # In `{max: 50,000}` the comma starts a new key.
-        return "Write numbers without commas: 50000.25."
     return "Put a space after the colon." if ":" in key else suggest(key, known)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from fipa_negotiation.documents.written import squashed
 from fipa_negotiation.errors import InputError, NegotiationError
 
 Steps = tuple[str | int, ...]
@@ -35,9 +36,18 @@ class Place:
 
     def error(self, code: str, cause: str, fix: str) -> InputError:
         enclosing = (self.steps[:length] for length in range(len(self.steps), -1, -1))
-        line = next((self.lines[steps] for steps in enclosing if steps in self.lines), None)
+        line = next(filter(None, map(self._line, enclosing)), None)
         file = str(self.file) if self.file else None
         return InputError(code, cause, fix, file=file, line=line, field=self.name or None, steps=self.steps)
+
+    def _line(self, steps: Steps) -> int | None:
+        """A file may spell a keyword in its own way."""
+        if steps in self.lines:
+            return self.lines[steps]
+        wanted = [squashed(str(step)) for step in steps]
+        as_deep = (other for other in self.lines if len(other) == len(steps))
+        alike = (other for other in as_deep if all(squashed(str(a)) == b for a, b in zip(other, wanted, strict=True)))
+        return next(map(self.lines.get, alike), None)
 
     @contextmanager
     def blame(self) -> Iterator[None]:

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import read_bytes, read_text
+from fipa_negotiation.errors import InputError
 
 CURRENCY_SIGNS = {"EUR": "€", "USD": "$", "GBP": "£", "JPY": "¥", "INR": "₹"}
-_DECIMAL_COMMA = re.compile(r"-?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|[1-9]\d{0,2}(\.\d{3})+,\d+)")
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}((,\d{2,3})*,\d{3}\.\d+|(,\d{2,3})+,\d{3})")
-_DOTTED = re.compile(r"-?[1-9]\d{0,2}(\.\d{3}){2,}")
-_SPACED = re.compile(r"-?[1-9]\d{0,2}([ '\xa0\u2009\u202f\u2019]\d{3})+([.,]\d+)?")
-_LAST_HEADER_LINE = 50
+LAST_HEADER_LINE = 50
+_SUMS = ("total", "totals", "subtotal", "grand_total")
 
 
 @dataclass(frozen=True)
@@ -31,19 +30,36 @@ class Sheet:
     def place(self) -> Place:
         return Place(self.path, {(): self.line})
 
-    def rows(self) -> Iterator[tuple[list[str], Place]]:
-        """Those below the header that are not empty, with one cell for each heading."""
+    def rows(self, is_data: Callable[[list[str]], bool] = lambda _: False) -> Iterator[tuple[list[str], Place]]:
+        """Those below the header that are not empty, with one cell for each heading.
+
+        A row that starts with the word Total is refused as a sum, unless `is_data` knows better.
+        """
         for line, cells in _records(self.text, self.path, self.delimiter):
             if line <= self.line or not any(cells):
                 continue
             place = Place(self.path, {(): line})
+            if self.headings[0] == "" and cells[0].isdecimal():  # The row numbers of a data frame.
+                cells[0] = ""
+            if plain(next(filter(None, cells), "")).rstrip(":") in _SUMS and not is_data(cells):
+                raise place.error("bad-value", "this row is a sum of other rows", "Remove it.")
             # Even an empty cell too many counts: an unquoted 92,50 pushes the rest of its row along.
             if len(cells) != len(self.headings) or any(c and not h for h, c in zip(self.headings, cells, strict=True)):
                 fix = f"Give each column a heading and one cell, and quote any {self.delimiter!r} in a cell."
                 raise place.error("bad-syntax", "the cells of this row do not line up with the header", fix)
-            if plain(next(filter(None, cells))) in ("total", "subtotal", "grand_total"):
-                raise place.error("bad-value", "this row is a sum of other rows", "Remove it.")
-            yield cells, place
+            if any(cells):
+                yield cells, place
+
+
+def read_sheet_text(path: Path) -> str:
+    """Excel saves a plain CSV in Windows-1252."""
+    refuse_workbook(path)
+    try:
+        return read_text(path)
+    except InputError as error:
+        if error.code != "bad-encoding" or "\ufffd" in (text := read_bytes(path).decode("cp1252", "replace")):
+            raise
+        return text
 
 
 def find_sheet(text: str, path: Path, is_known: Callable[[str], bool], names: Iterable[str]) -> Sheet:
@@ -52,10 +68,11 @@ def find_sheet(text: str, path: Path, is_known: Callable[[str], bool], names: It
     best, found = 0, None
     for delimiter in ",;\t|":
         for line, cells in _records(text, path, delimiter, strict=False):
-            if line > _LAST_HEADER_LINE:
+            if line > LAST_HEADER_LINE:
                 break
             if (count := sum(map(is_known, cells))) > best:
-                best, found = count, Sheet(text, path, delimiter, line, cells)
+                headings = ["" if cell == "Unnamed: 0" else cell for cell in cells]  # As pandas saves it a second time.
+                best, found = count, Sheet(text, path, delimiter, line, headings)
     if found is None:
         fix = f"Add a row that names the columns, from: {', '.join(names)}."
         raise Place(path, {(): 1}).error("missing-key", "there is no header", fix)
@@ -69,17 +86,6 @@ def refuse_workbook(path: Path) -> None:
 
 def plain(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
-
-
-def plain_number(cell: str) -> str:
-    """With a decimal point and no grouping, if it can mean only one number. 1,250 and 1.250 stay as they are."""
-    if _SPACED.fullmatch(cell):
-        return re.sub(r"[^-\d.,]", "", cell).replace(",", ".")
-    if _GROUPED.fullmatch(cell):
-        return cell.replace(",", "")
-    if _DECIMAL_COMMA.fullmatch(cell) or _DOTTED.fullmatch(cell):
-        return cell.replace(".", "").replace(",", ".")
-    return cell
 
 
 def _records(text: str, path: Path, delimiter: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.documents.numbers import refuse_two_ways
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
-from fipa_negotiation.ontology.values import read_decimal, refuse_grouping_point
+from fipa_negotiation.ontology.values import read_decimal
 from fipa_negotiation.wire import JID_PATTERN
 
 # Left as it is written, for whoever finds the ontology.
@@ -73,17 +74,17 @@ class MappingSpec(FileModel):
 def read_factor(raw: object, place: Place) -> Fraction:
     text = str(raw).strip()
     try:
-        refuse_grouping_point(text)
+        refuse_two_ways(text, ",.")
     except InputError as error:
-        fix = f"Write {text.replace('.', '')} for thousands, or {text}0 for decimals."
+        fix = f"Write {re.sub('[.,]', '', text)} for thousands, or {text.replace(',', '.')}0 for decimals."
         raise place.error(error.code, error.cause, fix) from None
     try:
         ratio = _RATIO.fullmatch(text)
-        factor = Fraction(int(ratio[1]), int(ratio[2] or 1)) if ratio else Fraction(read_decimal(text))
+        factor = Fraction(int(ratio[1]), int(ratio[2] or 1)) if ratio else Fraction(read_decimal(raw))
     except InputError:
         factor = Fraction(0)
     if factor <= 0:
-        fix = "Write a number or a ratio above zero, with no commas, like 1000, 0.001 or 1/12."
+        fix = "Write a number or a ratio above zero, like 1000, 0.001 or 1/12."
         raise place.error("bad-value", f"{brief(raw)} is not a factor", fix)
     return factor
 

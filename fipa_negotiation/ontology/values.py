@@ -10,6 +10,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
+from fipa_negotiation.documents.dates import find_date
+from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
+from fipa_negotiation.documents.written import Written
 from fipa_negotiation.errors import InputError, NegotiationError, brief
 from fipa_negotiation.wire import Record, Text
 
@@ -34,9 +37,11 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 def read_decimal(raw: object, places: int = 0) -> Decimal:
     """Read a number exactly, and give it at least `places` decimals and no needless ones."""
     text = format(raw, "f") if isinstance(raw, Decimal) and abs(raw.adjusted()) < 99 else str(raw).strip()
-    if _GROUPED.fullmatch(text):
-        text = text.replace(",", "")
+    if isinstance(raw, Written) or _GROUPED.fullmatch(text):
+        text = plain_number(text)
     if len(text) > 60 or not _NUMBER.fullmatch(text):
+        if isinstance(raw, Written):
+            refuse_two_ways(text, ",")
         fix = "Write digits with a decimal point and no commas, units or signs of currency, like 1250.50."
         raise InputError("bad-value", f"{brief(raw)} is not an unambiguous number", fix)
     number = Decimal(text)
@@ -48,9 +53,8 @@ def read_decimal(raw: object, places: int = 0) -> Decimal:
 
 def refuse_grouping_point(raw: object) -> None:
     """For amounts that never have three decimals. In much of the world, 45.000 is forty-five thousand."""
-    if isinstance(raw, str) and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", text := raw.strip()):
-        fix = f"Write {text.replace('.', '')} for thousands, or use fewer decimals."
-        raise InputError("bad-value", f"in {text} the point could group thousands or mark decimals", fix)
+    if isinstance(raw, str):
+        refuse_two_ways(raw, ".")
 
 
 def decimal_places(number: Decimal) -> int:
@@ -77,6 +81,8 @@ def read_date(raw: object) -> date:
             return date(int(match[1]), int(match[3]), int(match[4]))
         except ValueError:
             pass
+    if isinstance(raw, Written) and (day := find_date(raw)):
+        return day
     raise InputError("bad-value", f"{brief(raw)} is not a date", "Write year-month-day, like 2030-01-31.")
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.sheet import CURRENCY_SIGNS, find_sheet, plain, plain_number
+from fipa_negotiation.documents.sheet import CURRENCY_SIGNS, find_sheet, plain
+from fipa_negotiation.documents.written import Written
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import refuse_grouping_point
@@ -37,14 +38,14 @@ def _columns(headings: list[str], known: dict[str, str], place: Place) -> list[s
 
 
 def _cell(name: str, cell: str, ontology: Ontology, delimiter: str, place: Place) -> tuple[str, Place]:
-    """Take a spreadsheet's formatting off a number."""
+    """Take the currency off an amount."""
     term = ontology.terms.get(name)
     if not (term.type in ("money", "integer", "number") if term else name in AMOUNTS):
-        return cell, place
+        return Written(cell), place
     if term and term.currency:
         for sign in (term.currency, CURRENCY_SIGNS.get(term.currency, "")):
             cell = cell.removeprefix(sign).removesuffix(sign).strip()
     if delimiter == ";":  # Spreadsheets use semicolons where a point groups thousands.
         with place.blame():
             refuse_grouping_point(cell)
-    return plain_number(cell), place
+    return Written(cell), place

@@ -6,12 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from fipa_negotiation.documents.model import FileModel, Raw
+from fipa_negotiation.documents.model import FileModel, Raw, respell_keys
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import read_document, read_text
-from fipa_negotiation.documents.sheet import refuse_workbook
+from fipa_negotiation.documents.reader import read_document
+from fipa_negotiation.documents.sheet import read_sheet_text, refuse_workbook
+from fipa_negotiation.documents.written import Written, as_keyword
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
 from fipa_negotiation.ontology.values import Value
@@ -28,6 +29,13 @@ class BreakSpec(BaseModel):
     """The least quantity that gets these terms."""
     capacity: Raw = None
     """The most that it offers in one deal."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keywords(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            respell_keys(data, list(cls.model_fields))
+        return data
 
 
 class ItemSpec(BreakSpec):
@@ -54,7 +62,7 @@ def load_prices(path: Path) -> Callable[[Ontology], Prices]:
     """Read the file now. The result gives its rows their meaning, once for each ontology."""
     refuse_workbook(path)
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        text = read_text(path)
+        text = read_sheet_text(path)
         return cache(lambda ontology: _prices(read_csv(text, path, ontology), ontology, path))
     data, place = read_document(path)
     spec = PriceListSpec.parse(data, place)
@@ -107,8 +115,11 @@ def _place_of(cells: Cells) -> Place:
 def _row(cells: Cells, ontology: Ontology) -> Row:
     terms: dict[str, Value] = {}
     amounts: dict[str, Any] = {}
-    for name, (raw, place) in cells.items():
+    for key, (raw, place) in cells.items():
+        name = key if key in ontology.terms else as_keyword(Written(key), (*ontology.terms, "currency", *REMARKS))
         with place.blame():
+            if name in terms:
+                raise place.error("duplicate-key", f"{name} is set twice", "Keep one of the two.")
             if name == QUANTITY:
                 fix = "Name it `min_quantity` for a break, or `capacity` for the most on offer."
                 raise place.error("unknown-key", "the quantity comes from the request", fix)
@@ -124,8 +135,6 @@ def _row(cells: Cells, ontology: Ontology) -> Row:
                     raise place.error("bad-value", cause, "List prices in the ontology's currency.")
             elif name not in REMARKS:
                 cause = f"{brief(name)} is not a term of {ontology.name}"
-                if name[:1].isdigit():  # In `{price: 1,250}` the comma starts a new key.
-                    raise place.error("unknown-term", cause, "Write numbers without commas: 1250.50.")
                 raise place.error("unknown-term", cause, suggest(name, [*ontology.terms, *AMOUNTS, "breaks"]))
     return Row(terms, **amounts)
 

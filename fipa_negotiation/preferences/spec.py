@@ -1,33 +1,21 @@
 """`preferences` as people write them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field, WrapValidator
+from pydantic import Field
 
 from fipa_negotiation.documents.model import FileModel, Raw
+from fipa_negotiation.documents.percent import PERCENT, Percentage
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import Term
+from fipa_negotiation.ontology.values import word
 from fipa_negotiation.preferences.utility import Curve, Preferences, Scores, rounded
 
-
-class _Percentage(float):
-    pass
-
-
-def _percent(value: object, check: Callable[[object], float]) -> float:
-    try:
-        share = float(value.strip()[:-1]) / 100 if isinstance(value, str) and value.strip()[-1:] == "%" else None
-    except ValueError:
-        share = None
-    return check(value) if share is None else _Percentage(check(share))
-
-
-_PERCENT = WrapValidator(_percent, json_schema_input_type=float | str)
-Weight = Annotated[float, Field(ge=0, le=1e12), _PERCENT]
-Score = Annotated[float, Field(ge=0, le=1), _PERCENT]
+Weight = Annotated[float, Field(ge=0, le=1e12), PERCENT]
+Score = Annotated[float, Field(ge=0, le=1), PERCENT]
 
 
 class TermPreferenceSpec(FileModel):
@@ -48,7 +36,7 @@ class ContextSpec(FileModel):
 class PreferencesSpec(FileModel):
     reservation: Score = 0.0
     """The utility of walking away."""
-    discount: Annotated[float, Field(gt=0, le=1), _PERCENT] = 1.0
+    discount: Annotated[float, Field(gt=0, le=1), PERCENT] = 1.0
     """The share of any utility that is left at the deadline."""
     scale_weights: bool = True
     """Weights are scaled to add up to 1. With false they stand as given, and utility is capped at 1."""
@@ -74,8 +62,8 @@ def build_preferences(spec: PreferencesSpec, ontology: Ontology, place: Place) -
 
 
 def _weights(weights: Mapping[str, float], scale: bool, place: Place) -> dict[str, float]:
-    if any(isinstance(weight, _Percentage) for weight in weights.values()):
-        for name in (name for name, weight in weights.items() if weight >= 1 and not isinstance(weight, _Percentage)):
+    if any(isinstance(weight, Percentage) for weight in weights.values()):
+        for name in (name for name, weight in weights.items() if weight >= 1 and not isinstance(weight, Percentage)):
             cause = f"other weights are percentages, and that of {name} is {weights[name]:g}"
             raise place.at(name).error("bad-value", cause, "Write every weight as a percentage, or none.")
     if not (total := sum(weights.values())):
@@ -122,8 +110,10 @@ def _scores(term: Term, spec: TermPreferenceSpec, place: Place) -> Scores:
         raise place.error("bad-value", f"this does not say how to score a {term.type} term", fix)
     table = {}
     for raw, score in spec.scores.items():
-        with place.at("scores", str(raw)).blame():
-            table[term.read(raw)] = score
+        with (here := place.at("scores", str(raw))).blame():
+            if (value := term.read(raw)) in table:  # As `yes` and `true` are.
+                raise here.error("duplicate-key", f"{word(value)} is given two scores", "Keep one of the two.")
+            table[value] = score
     if missing := [str(value) for value in term.values if value not in table]:
         raise place.at("scores").error("missing-key", f"{', '.join(missing)} has no score", "Score every value.")
     return Scores(table)

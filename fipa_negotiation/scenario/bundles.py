@@ -10,8 +10,7 @@ from fipa_negotiation.bundles.reading.bids_csv import read_csv
 from fipa_negotiation.bundles.reading.entries import Entry, checked
 from fipa_negotiation.documents.model import FileModel, Raw
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import read_text
-from fipa_negotiation.documents.sheet import refuse_workbook
+from fipa_negotiation.documents.sheet import read_sheet_text
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import read_name, read_names
@@ -70,8 +69,7 @@ def _rows(file: object, bidder: str, place: Place) -> list[Entry]:
     """A sheet may hold the bids of several bidders, and each then takes the rows with its name."""
     if not (path := place.folder / str(file)).is_file():
         raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
-    refuse_workbook(path)
-    _, entries = read_csv(read_text(path, otherwise="cp1252"), path, None, bidder)
+    _, entries = read_csv(read_sheet_text(path), path, None, bidder)
     if len(bidders := dict.fromkeys(bid.bidder for bid, _ in entries)) == 1:
         return entries
     if bidder not in bidders:

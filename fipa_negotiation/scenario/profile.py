@@ -27,7 +27,7 @@ from fipa_negotiation.scenario.capability import build_portfolio, build_screenin
 from fipa_negotiation.scenario.costs import read_costs
 from fipa_negotiation.scenario.people import names_person, with_person
 from fipa_negotiation.scenario.spec import DeadlineSpec, PluginSpec, ProfileSpec, RulesSpec, SystemsSpec
-from fipa_negotiation.scenario.workspace import locate
+from fipa_negotiation.scenario.workspace import bundled_names, locate
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,17 @@ def build_systems(spec: SystemsSpec, ontologies: Sequence[Ontology], place: Plac
 def find_ontology(reference: object, place: Place) -> Ontology:
     if not isinstance(reference, str | Path):
         return build_ontology(reference, place)
+    return load_ontology(locate_ontology(reference, place))
+
+
+def locate_ontology(reference: str | Path, place: Place) -> Path:
+    if str(reference).lower() in bundled_names("ontologies") and not (place.folder / reference).is_file():
+        reference = str(reference).lower()
     with place.blame():
         path = locate(reference, "ontologies", place.folder)
     if not path.is_file():
         raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
-    return load_ontology(path)
+    return path
 
 
 def read_password(spec: SystemsSpec, place: Place) -> str:

@@ -8,12 +8,13 @@ from typing import Any
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document, read_text
+from fipa_negotiation.documents.written import composed, map_text
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.scenario.importing.folder import entries, import_folder, is_outside_file, is_outside_folder
 from fipa_negotiation.scenario.workspace import locate
 
 ScenarioSource = str | Path | Mapping[str, Any]
-_SCENARIO_KEY = re.compile(r"""\b(parties|protocol)["']?\s*:""")
+_SCENARIO_KEY = re.compile(r"""\b(parties|protocol)["']?\s*:""", re.IGNORECASE)
 
 
 def read_scenario(source: ScenarioSource, profiles: str | Sequence[str] | None = None) -> tuple[object, Place]:
@@ -21,12 +22,20 @@ def read_scenario(source: ScenarioSource, profiles: str | Sequence[str] | None =
     if not isinstance(source, str | Path | Mapping):
         raise InputError("bad-value", f"{brief(source)} is not a scenario", "Give a name, a path or a mapping.")
     if not isinstance(source, Mapping) and is_outside_folder(folder := Path(source)):
-        return import_folder(folder, profiles.split(",") if isinstance(profiles, str) else profiles), Place(base=folder)
-    document = (dict(source), Place()) if isinstance(source, Mapping) else read_document(_scenario_file(source))
+        imported = import_folder(folder, profiles.split(",") if isinstance(profiles, str) else profiles)
+        return _composed(imported), Place(base=folder)
+    document = (
+        (_composed(dict(source)), Place()) if isinstance(source, Mapping) else read_document(_scenario_file(source))
+    )
     if profiles is not None:
         cause = "only a Genius or GeniusWeb folder has profiles to choose from"
         raise InputError("bad-value", cause, "Leave it out, and edit the scenario's `parties`.", field="profiles")
     return document
+
+
+def _composed(data: object) -> object:
+    """Accents as a file's are read, since a run keeps its scenario and its ontology as files."""
+    return map_text(data, lambda text: composed(text, Path()))
 
 
 def find_scenarios(source: ScenarioSource) -> list[ScenarioSource]:

@@ -118,7 +118,7 @@ def test_a_rule_that_cannot_be_evaluated_holds_and_says_why(when, why):
         ("block", "deny", 11, "hold, block"),
         ("limit", "value", 5, "taken"),
         ("limit", "my-limit", 5, "cannot be a name"),
-        ("300.30", "50,000", 5, "unambiguous"),
+        ("300.30", "50,000", 5, "could group thousands"),
         ("300.30", "50.000", 5, "thousands"),
         ("lists:", "format: 2\nlists:", 1, "format"),
     ],

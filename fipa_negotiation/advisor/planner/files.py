@@ -10,9 +10,9 @@ from fipa_negotiation.advisor.planner.request import MAX_PROSE, SessionRequest
 from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document, read_text, typed
+from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.scenario.plain import scenario_yaml
-from fipa_negotiation.scenario.profile import find_ontology
-from fipa_negotiation.scenario.workspace import locate
+from fipa_negotiation.scenario.profile import locate_ontology
 
 _PLAIN = ".txt", ".md"
 
@@ -26,9 +26,12 @@ def read_request(path: Path) -> tuple[SessionRequest, Place]:
             raise place.error("bad-value", "this is only text", "Name the file .txt or .md, or put `context:` first.")
         case {"game": game}:
             data["game"] = _typed_payoffs(game)
-        case {"model": {"ontology": str(reference)} as model}:
-            find_ontology(reference, place.at("model", "ontology"))  # So that its mistakes are named in its own file.
-            model["ontology"], _ = read_document(locate(reference, "ontologies", place.folder))
+        case {"model": dict(model)}:
+            for key, reference in model.items():
+                if key.lower() == "ontology" and isinstance(reference, str):
+                    here = place.at("model", "ontology")
+                    model[key], own = read_document(locate_ontology(reference, here))
+                    build_ontology(model[key], own)  # So that its mistakes are named in its own file.
         case {"parties": _}:
             fix = "Put its ontology and parties under `model`, as `ontology`, `us` and `counterpart`."
             raise place.at("parties").error("unknown-key", "this is a scenario, not a request for a plan", fix)
@@ -47,7 +50,7 @@ def _typed_payoffs(game: object) -> object:
     """Payoffs must be numbers, and a file's scalars are text."""
     if not isinstance(game, dict):
         return game
-    return {key: typed(value) if key in ("row", "column") else value for key, value in game.items()}
+    return {key: typed(value) if key.lower() in ("row", "column") else value for key, value in game.items()}
 
 
 def write_formulation(formulation: Formulation, path: Path) -> None:

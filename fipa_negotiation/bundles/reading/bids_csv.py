@@ -1,14 +1,14 @@
 """A sheet with one bid in each row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fipa_negotiation.bundles.reading.bundle_cells import groups_in, marked, refuse_joined, split_column
 from fipa_negotiation.bundles.reading.columns import read_columns, role_of
 from fipa_negotiation.bundles.reading.entries import KEYS, Entry, entry
-from fipa_negotiation.bundles.reading.prices import check_one_currency, read_column
+from fipa_negotiation.bundles.reading.prices import check_one_currency, is_sum, read_column
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.sheet import find_sheet
+from fipa_negotiation.documents.sheet import Sheet, find_sheet
 from fipa_negotiation.errors import brief
 
 
@@ -18,7 +18,7 @@ def read_csv(
     """The items, if they were given or each has a column, and the bids: `bidder`'s, if the sheet names none."""
     sheet = find_sheet(text, path, lambda heading: role_of(heading) is not None, KEYS)
     roles, item_columns = read_columns(sheet)
-    if not (rows := list(sheet.rows())):
+    if not (rows := _rows(sheet, roles)):
         raise sheet.place.error("empty", "there are no bids", "Add a row for each.")
 
     def column(role: str) -> list[tuple[str, Place]]:
@@ -44,6 +44,23 @@ def read_csv(
     if items is None and bidder is None and not item_columns:  # A bidder's items are checked against the call's.
         refuse_joined({item: place.at("items") for bid, place in reversed(entries) for item in bid.items})
     return (list(item_columns) or None) if items is None else items, entries
+
+
+def _rows(sheet: Sheet, roles: Mapping[str, int]) -> list[tuple[list[str], Place]]:
+    """A bidder may be called Total. Its row names items, and its price is not that of the rows above it together."""
+    rows: list[tuple[list[str], Place]] = []
+
+    def is_bid(cells: list[str]) -> bool:
+        if "bidder" not in roles or len(cells) != len(sheet.headings) or cells[roles["bidder"]].lower() != "total":
+            return False
+        named = (
+            [cells[roles["items"]]] if "items" in roles else [c for i, c in enumerate(cells) if i not in roles.values()]
+        )
+        return any(named) and not is_sum(cells[roles["price"]], [above[roles["price"]] for above, _ in rows])
+
+    for row in sheet.rows(is_bid):
+        rows.append(row)
+    return rows
 
 
 def _refuse_twins(names: Iterable[tuple[str, str, Place]], what: str) -> None:

@@ -1,17 +1,18 @@
 """Prices as people write them. One column has one currency, and a price that could mean two numbers is refused."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 
 from fipa_negotiation.bundles.market import check_price
+from fipa_negotiation.documents.numbers import TWO_WAYS, plain_number
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.sheet import CURRENCY_SIGNS, plain_number
+from fipa_negotiation.documents.sheet import CURRENCY_SIGNS
 from fipa_negotiation.errors import InputError, brief
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,4})?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₺₪]|(?!INF|NAN|MIO|MIL|MLN|MRD|BLN|TSD)[A-Z]{3}|kr\.?|zł|Kč|Fr\."
 _MONEY = re.compile(rf"(?P<sign>-?)(?P<before>{_CURRENCY})?\s*(?P<number>.*?)\s*(?P<after>{_CURRENCY})?", re.DOTALL)
-_TWO_WAYS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
 def read_price(raw: object) -> Decimal:
@@ -31,12 +32,29 @@ def read_column(cells: list[tuple[str, Place]], *, point_is_usual: bool) -> list
     prices = []
     for (number, currency), (_, place) in zip(parts, cells, strict=True):
         with place.blame():
-            if doubt := _TWO_WAYS.fullmatch(number):
+            if doubt := TWO_WAYS.fullmatch(number):
                 usual = {"."} if point_is_usual and doubt[1] == "." and not currency else set()
                 prices.append(read_price(_settle(number, doubt[1], marks or usual)))
             else:
                 prices.append(read_price(plain_number(number)))
     return prices
+
+
+def is_sum(cell: str, above: list[str]) -> bool:
+    """Whether a price is the sum of the two or more just above it. Those that are in doubt count in both ways."""
+    for mark in ".,":
+        total = Decimal(0)
+        with suppress(InputError):
+            price = _guess(cell, mark)
+            for count, other in enumerate(reversed(above), 1):
+                if (total := total + _guess(other, mark)) == price and count > 1:
+                    return True
+    return False
+
+
+def _guess(cell: str, decimal_mark: str) -> Decimal:
+    doubt = TWO_WAYS.fullmatch(number := _split(cell)[0])
+    return read_price(_settle(number, doubt[1], {decimal_mark}) if doubt else plain_number(number))
 
 
 def check_one_currency(cells: list[tuple[str, Place]]) -> None:
@@ -58,7 +76,7 @@ def _split(cell: str) -> tuple[str, str]:
 
 def _decimal_mark(number: str) -> str | None:
     marks = re.findall(r"[.,]", number)
-    if not marks or _TWO_WAYS.fullmatch(number):
+    if not marks or TWO_WAYS.fullmatch(number):
         return None
     return str(marks[-1]) if "." in plain_number(number) else {".": ",", ",": "."}[marks[-1]]
 

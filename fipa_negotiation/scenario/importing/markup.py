@@ -1,6 +1,6 @@
 """XML as Genius's lenient parser takes it. No entity is ever expanded, and nothing outside the file is read."""
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from typing import Any
 from xml.sax import SAXParseException
 from xml.sax.handler import ContentHandler
 
-from fipa_negotiation.documents.reader import MAX_BYTES, MAX_DEPTH
+from fipa_negotiation.documents.reader import MAX_DEPTH, read_bytes
 from fipa_negotiation.scenario.importing.origin import Origin
 
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
@@ -42,14 +42,7 @@ class Element:
 
 def read_markup(origin: Origin) -> str:
     """The file's text, less its declaration."""
-    try:
-        with origin.path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise origin.error("unreadable", f"cannot read it ({error.strerror})", "Check its permissions.") from None
-    if len(data) > MAX_BYTES:
-        raise origin.error("too-large", f"it is over {MAX_BYTES} bytes", "Move it out of the folder.")
-    text = _decode(data, origin)
+    text = _decode(read_bytes(origin.path), origin)
     if any(found.start() for found in _DECLARATION.finditer(text)):
         origin.note("an XML declaration that is not at the start is skipped")
     return _DECLARATION.sub(_blank, text)
@@ -72,10 +65,8 @@ def parse_markup(text: str, origin: Origin) -> Element:
 
 
 def _decode(data: bytes, origin: Origin) -> str:
-    encodings = ["utf-8-sig"]
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif (declared := _ENCODING.match(data)) and not declared[1].lower().startswith(b"utf"):
+    encodings = [json.detect_encoding(data)]
+    if (declared := _ENCODING.match(data)) and not declared[1].lower().startswith(b"utf"):
         encodings.insert(0, declared[1].decode())
     for encoding in encodings:
         with suppress(UnicodeError, LookupError):
