@@ -36,7 +36,7 @@ _KINDS: dict[str, Any] = {
     "null": type(None),
 }
 
-MAX_HEIGHT = 200  # Of the parse tree. Each level takes a few of the interpreter's frames to evaluate.
+MAX_HEIGHT = 170  # Of the parse tree. Each level takes five of the interpreter's 1,000 frames to evaluate.
 _TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
 _SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
 

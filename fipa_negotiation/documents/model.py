@@ -86,10 +86,13 @@ def respell_keys(data: dict[str, Any], keywords: list[str]) -> None:
             data[name] = data.pop(key)
 
 
-def _number_types(annotation: Any) -> set[type]:
-    if get_origin(annotation) in (Union, UnionType, Annotated):
-        return {kind for part in get_args(annotation) for kind in _number_types(part)}
-    return {annotation} if annotation in (int, float, Decimal) else set()
+def alternatives(annotation: Any) -> set[object]:
+    """The types that an annotation allows."""
+    if get_origin(annotation) is Annotated:
+        return alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return {kind for part in get_args(annotation) for kind in alternatives(part)}
+    return {get_origin(annotation) or annotation}
 
 
 def _respell_number(text: str, *, whole: bool) -> str:
@@ -115,7 +118,7 @@ class FileModel(BaseModel):
             if key not in known:
                 cls.explain_key(str(key).lower())
                 raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), list(known)), str(key))
-            if isinstance(value, Written) and (kinds := _number_types(known[key].annotation)):
+            if isinstance(value, Written) and (kinds := alternatives(known[key].annotation) & {int, float, Decimal}):
                 with as_problem(key):
                     data[key] = type(value)(_respell_number(value, whole=kinds == {int}))
         return data

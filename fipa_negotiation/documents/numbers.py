@@ -10,12 +10,13 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}((,\d{2,3})*,\d{3}\.\d+|(,\d{2,3})+,\d{
 _DOTTED = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3}){2,}")
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ _'\xa0\u2009\u202f\u2019]\d{3})+([.,]\d+)?")
 _UNDERSCORED = re.compile(r"[-+]?\d+(_\d+)+(\.\d+)?")
+_WIDE = {0x2212: "-"} | {code: chr(code - 0xFEE0) for code in range(0xFF0B, 0xFF1A)}  # Full-width signs and digits.
 TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 
 def plain_number(text: str) -> str:
     """With a decimal point and no grouping, if it can mean only one number. 1,250 and 1.250 stay as they are."""
-    text = text.strip().replace("\u2212", "-")
+    text = text.strip().translate(_WIDE)
     if _SPACED.fullmatch(text) or _UNDERSCORED.fullmatch(text):
         return re.sub(r"[^-\d.,]", "", text).replace(",", ".")
     if _GROUPED.fullmatch(text):

@@ -25,6 +25,7 @@ MAX_DEPTH = 40
 
 _FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "timestamp", "seq", "map")}
+_TOO_DEEP = "too-large", f"it nests over {MAX_DEPTH} levels", "Flatten it."
 _NULLS = ("", "~", "null", "Null", "NULL")
 _COMMAS = 'Write numbers and dates without commas, or in quotes: 50000.25, "50,000.25".'
 
@@ -87,6 +88,8 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputEr
         line, fix = text.count("\n", 0, odd.end()) + 1, "Replace it with an ordinary space."
         return InputError("bad-syntax", "there is a non-breaking space here", fix, file=str(path), line=line)
     mark = error.problem_mark or error.context_mark
+    if mark and "nesting depth" in str(error.problem):  # libyaml looks ahead, and may meet a limit of its own first.
+        return Place(path, {(): mark.line + 1}).error(*_TOO_DEEP)
     cause = f"not valid YAML or JSON: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context} from line {error.context_mark.line + 1})"
@@ -155,7 +158,7 @@ class _Builder:
         self._characters += characters
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise self.place.at(*steps[:1]).error("too-large", f"it nests over {MAX_DEPTH} levels", "Flatten it.")
+            raise self.place.at(*steps[:1]).error(*_TOO_DEEP)
         if self._values > MAX_VALUES or self._characters > MAX_BYTES:
             cause = f"with its aliases written out, it has over {MAX_VALUES} values or {MAX_BYTES} characters"
             raise self.place.at(*steps[:1]).error("too-large", cause, "Use fewer aliases, or split the file.")

@@ -35,12 +35,13 @@ class Sheet:
 
         A row that starts with the word Total is refused as a sum, unless `is_data` knows better.
         """
+        unnamed = next(at for at, heading in enumerate(self.headings) if heading)
         for line, cells in _records(self.text, self.path, self.delimiter):
             if line <= self.line or not any(cells):
                 continue
             place = Place(self.path, {(): line})
-            if self.headings[0] == "" and cells[0].isdecimal():  # The row numbers of a data frame.
-                cells[0] = ""
+            # A data frame's row numbers stand first, under no heading.
+            cells = ["" if at < unnamed and cell.isdecimal() else cell for at, cell in enumerate(cells)]
             if plain(next(filter(None, cells), "")).rstrip(":") in _SUMS and not is_data(cells):
                 raise place.error("bad-value", "this row is a sum of other rows", "Remove it.")
             # Even an empty cell too many counts: an unquoted 92,50 pushes the rest of its row along.

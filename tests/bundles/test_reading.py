@@ -141,3 +141,27 @@ def test_a_wrong_bid_from_python_is_named_by_its_index(bid, code):
     with pytest.raises(InputError) as raised:
         solve_auction([{"items": ["x"], "price": 0.1}, bid])
     assert (raised.value.code, raised.value.field) == (code, "bids[1]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",bidder,items,price\n0,A,x,4\n1,B,y,5\n2,Total,x+y,12\n",
+        ",Unnamed: 0,bidder,x,y,price\n0,0,A,1,0,4\n1,1,B,0,1,5\n2,2,Total,1,1,12\n",
+        "bidder,items,price\nA,x,4\nB,y,5\nTotal,x+y,12\n",
+    ],
+)
+def test_row_numbers_are_no_column_and_a_bidder_may_be_called_total(text):
+    bids = [(bid.bidder, bid.items, bid.price) for bid in read(text).bids]
+    assert bids == [("A", ("x",), 4), ("B", ("y",), 5), ("Total", ("x", "y"), 12)]
+
+
+@pytest.mark.parametrize("row", ["Total,,9", "TOTAL:,,9", "Total,,10", "Total,2,9", ",Total,9", "Subtotal,x,1"])
+def test_a_row_of_totals_is_no_bid(row):
+    with pytest.raises(InputError, match=r":4: this row is a sum"):
+        read(f"bidder,items,price\nA,x,4\nB,y,5\n{row}\n")
+
+
+def test_an_unnamed_column_of_names_is_not_passed_over():
+    with pytest.raises(InputError, match="Give each column a heading"):
+        read(",items,price\nA,x,4\n")

@@ -168,3 +168,54 @@ def test_rules_override_utility_in_a_run():
 def test_without_the_extra_the_error_names_it():
     code = "import sys; sys.modules['celpy'] = None; import fipa_negotiation.commitment.rules_file"
     assert ".[cel]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stderr
+
+
+WRITTEN = """\
+LISTS: {embargoed: [Parts.Example], lanes: [no, 010, Lie\u0300ge]}
+Constants: {limit: LIMIT}
+Rules:
+  - {Name: mine, RESULT: Block, Reason: because, When: "WHEN"}
+"""
+
+
+@pytest.mark.parametrize(
+    ("limit", "when"),
+    [
+        *[(limit, "limit == 50_000 && value < limit") for limit in ("50_000", "'50,000.00'", "50 000", "5e4")],
+        *[(limit, "terms.pickup == limit") for limit in ("31 January 2030", "'Jan 31, 2030'", "'2030-01-31'")],
+        ("'010'", "terms.lane == limit && terms.lane in lanes && limit + 1 == 11"),
+        ("0.10", "limit * 3 == 0.30 && 'no' in lanes && 'Liège' in lanes && '1_0' != '10'"),
+        ("TRUE", "limit == True && counterparty.domain in embargoed"),
+        ("1", "role == 'Buyer' && currency in ['eur'] && protocol == 'VICKREY' && terms.lane != 'Buyer'"),
+    ],
+)
+def test_a_rule_applies_however_its_file_spells_it(limit, when):
+    book = load(WRITTEN.replace("LIMIT", limit).replace("WHEN", when), FREIGHT)
+    assert book.check(deal(), ME) == Verdict("block", "mine: because")
+
+
+def test_a_doubtful_figure_in_quotes_holds_the_deal_with_the_cause():
+    verdict = load(WRITTEN.replace("LIMIT", "'1,234'").replace("WHEN", "value > limit")).check(deal(), ME)
+    assert verdict.result == "hold" and "could group thousands" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("limit", "when", "says"),
+    [
+        ("01/02/2027", "true", "1 February or 2 January"),
+        ("1", "terms.qualité == 1", r"Write \['qualité'\]"),
+        ("1", "(" * 300 + "true" + ")" * 300, "too-large"),
+        ("1", "!" * 300 + "true", "too-large"),
+    ],
+    ids=range(4),
+)
+def test_a_rule_that_could_not_be_evaluated_is_refused_at_load(limit, when, says):
+    with pytest.raises(InputError, match=says):
+        load(WRITTEN.replace("LIMIT", limit).replace("WHEN", when))
+
+
+@pytest.mark.parametrize(
+    "when", ["(" * 15 + "true" + ")" * 15, " || ".join(["value < 0"] * 150) + " || true"], ids=range(2)
+)
+def test_a_deep_rule_that_loads_can_be_evaluated(when):
+    assert judge(when).result == "block"

@@ -103,7 +103,7 @@ def test_csv_as_spreadsheets_save_it(text):
         ("prices.csv", "500,92.50,30", "10,92.50,21", 3, "earlier row"),
         ("prices.csv", "500", '"1,000"', 3, "could group thousands"),
         ("prices.csv", "92.50", "92,50", 3, "line up"),
-        ("prices.csv", "92.50", "$92.50", 3, "could group thousands"),
+        ("prices.csv", "92.50", "$92.50", 3, "unambiguous"),
         ("prices.csv", "92.50", '"92.50', 3, "quotes"),
         ("prices.csv", "104.00", "1040.00", 2, "outside the range"),
         ("prices.csv", "SEAL-8", "Total", 4, "a sum"),
