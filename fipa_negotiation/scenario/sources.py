@@ -10,7 +10,9 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document, read_text
 from fipa_negotiation.documents.written import composed, map_text
 from fipa_negotiation.errors import InputError, brief
+from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.scenario.importing.folder import entries, import_folder, is_outside_file, is_outside_folder
+from fipa_negotiation.scenario.spec import ScenarioSpec
 from fipa_negotiation.scenario.workspace import locate
 
 ScenarioSource = str | Path | Mapping[str, Any]
@@ -24,13 +26,19 @@ def read_scenario(source: ScenarioSource, profiles: str | Sequence[str] | None =
     if not isinstance(source, Mapping) and is_outside_folder(folder := Path(source)):
         imported = import_folder(folder, profiles.split(",") if isinstance(profiles, str) else profiles)
         return _composed(imported), Place(base=folder)
-    document = (
-        (_composed(dict(source)), Place()) if isinstance(source, Mapping) else read_document(_scenario_file(source))
-    )
+    document = (_composed(dict(source)), Place()) if isinstance(source, Mapping) else _read(_scenario_file(source))
     if profiles is not None:
         cause = "only a Genius or GeniusWeb folder has profiles to choose from"
         raise InputError("bad-value", cause, "Leave it out, and edit the scenario's `parties`.", field="profiles")
     return document
+
+
+def _read(path: Path) -> tuple[object, Place]:
+    """Parsing gives each keyword its one spelling, which a sweep needs before it edits. Mistakes are reported later."""
+    data, place = read_document(path)
+    with suppress(InputError):
+        OntologySpec.parse(ScenarioSpec.parse(data, place).ontology, place)
+    return data, place
 
 
 def _composed(data: object) -> object:
