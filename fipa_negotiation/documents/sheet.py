@@ -43,7 +43,9 @@ class Sheet:
             # A data frame's row numbers stand first, under no heading.
             cells = ["" if at < unnamed and cell.isdecimal() else cell for at, cell in enumerate(cells)]
             if plain(next(filter(None, cells), "")).rstrip(":") in _SUMS and not is_data(cells):
-                raise place.error("bad-value", "this row is a sum of other rows", "Remove it.")
+                raise place.error(
+                    "bad-value", "this row is a sum of other rows", "Remove it. If it is none, rename it."
+                )
             # Even an empty cell too many counts: an unquoted 92,50 pushes the rest of its row along.
             if len(cells) != len(self.headings) or any(c and not h for h, c in zip(self.headings, cells, strict=True)):
                 fix = f"Give each column a heading and one cell, and quote any {self.delimiter!r} in a cell."
