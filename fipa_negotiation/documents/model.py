@@ -58,6 +58,8 @@ def keyword(*words: str) -> BeforeValidator:
     def read(value: object) -> str:
         spelt = as_keyword(value, words) if isinstance(value, Written) else str(value)
         if (word := spelt.strip().lower().replace("_", "-")) not in words:
+            if value is None:
+                raise problem("bad-value", "it is empty", f"Use one of: {', '.join(words)}.")
             raise problem("bad-value", f"{brief(value)} is not known here", suggest(word, words))
         return word
 
