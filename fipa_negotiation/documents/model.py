@@ -7,12 +7,20 @@ from decimal import Decimal
 from types import UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.written import Written, as_keyword
+from fipa_negotiation.documents.written import Written, as_keyword, usual_key
 from fipa_negotiation.errors import InputError, brief, suggest
 
 # A term's value, which only its ontology can read.
@@ -86,6 +94,22 @@ def respell_keys(data: dict[str, Any], keywords: list[str]) -> None:
                 )
         for key, name in names.items():
             data[name] = data.pop(key)
+
+
+def _keywords(data: Any, check: Callable[[Any], Any]) -> Any:
+    if isinstance(data, dict):
+        respell_keys(data, [usual_key(key) for key in data if isinstance(key, Written)])
+    return check(data)
+
+
+def _with_own_keys(data: Any, check: Callable[[Any], Any]) -> Any:
+    checked = check(data)
+    return dict(data) if isinstance(data, dict) else checked
+
+
+# Mappings that a model will read later. A protocol's settings have keywords for keys, and a plug-in names its params.
+Settings = Annotated[dict[str, Any], WrapValidator(_keywords)]
+Params = Annotated[dict[str, Any], WrapValidator(_with_own_keys)]
 
 
 def alternatives(annotation: Any) -> set[object]:

@@ -16,7 +16,7 @@ from typing import Any
 import yaml
 
 from fipa_negotiation.documents.place import Place, Steps
-from fipa_negotiation.documents.written import Written, composed
+from fipa_negotiation.documents.written import Written, composed, usual_key
 from fipa_negotiation.errors import InputError, brief, suggest
 
 MAX_BYTES = 8_000_000
@@ -208,7 +208,7 @@ class _Builder:
             name = self._text(event.value)
         if not isinstance(name, str):
             raise self.place.at(*steps).error("bad-syntax", "a key is not text", "Write `name: value`.")
-        return Written(re.sub(r"[\s-]+", "_", name.lower()) if self._keywords and depth == 1 else name)
+        return Written(usual_key(name) if self._keywords and depth == 1 else name)
 
     def _merge(self, merged: dict[str, Any], steps: Steps, depth: int) -> None:
         sources = self._build(next(self._events), (*steps, "<<"), depth)

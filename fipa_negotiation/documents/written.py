@@ -19,6 +19,11 @@ def squashed(key: str) -> str:
     return re.sub(r"[\s_-]+", "", key).casefold()
 
 
+def usual_key(key: str) -> str:
+    """For a key that is a keyword, where it is not yet known of which model."""
+    return re.sub(r"[\s-]+", "_", key.lower())
+
+
 def as_keyword(key: str, keywords: Iterable[str]) -> str:
     """The keyword that a key of a file stands for, or else the key."""
     if not isinstance(key, Written) or key in (keywords := list(keywords)):

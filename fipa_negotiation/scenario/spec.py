@@ -9,7 +9,7 @@ from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.capability.bodies import MAX_CLAIMS
 from fipa_negotiation.capability.evidence import Task
 from fipa_negotiation.capability.spec import HistorySpec, Money, PolicySpec
-from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.documents.model import FileModel, Params, Raw, Settings, keyword, problem, shorthand
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.ontology.values import read_boolean
@@ -30,7 +30,7 @@ OntologyRef = Annotated[Any, BeforeValidator(lambda value: value, json_schema_in
 class PluginSpec(FileModel):
     use: Annotated[Any, WithJsonSchema({"type": "string"})]
     """A built-in name, `file.py:Class`, `module:Class` or an entry point."""
-    params: dict[str, Any] = Field(default_factory=dict)
+    params: Params = Field(default_factory=dict)
 
 
 PluginRef = Annotated[PluginSpec, shorthand(lambda use: {"use": use}, PluginSpec | str)]
@@ -117,7 +117,7 @@ class PartySpec(ProfileSpec, SystemsSpec, GrantSpec, HistorySpec):
     request: dict[str, Raw] | None = None
     reserve: Raw = None
     """The worst price that the initiator of a call takes: the highest if it buys, the lowest if it sells."""
-    settings: dict[str, Any] | None = None
+    settings: Settings | None = None
     report: Annotated[Literal["done", "failed", "never"], keyword("done", "failed", "never")] = "done"
     """What it reports of the work, if it wins a contract net."""
     services: Services = Field(default_factory=list)
@@ -188,7 +188,7 @@ class ScenarioSpec(RulesSpec, FileSpec):
     protocol: Annotated[str, keyword(*PROTOCOLS), WithJsonSchema({"enum": list(PROTOCOLS)})]
     request: dict[str, Raw] | None = None
     """Terms that the initiator fixes."""
-    settings: dict[str, Any] | None = None
+    settings: Settings | None = None
     """The protocol's own, such as the step of an English auction."""
     mediator: Mediation = None
     """An agent with no stake that puts texts to the vote. `mediated` always has one."""

@@ -8,6 +8,7 @@ import yaml
 
 from fipa_negotiation import InputError, run_scenario
 from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.workspace import BUNDLED
 from tests.support.cli import cli, cli_json
 
 CLEAN = """\
@@ -119,3 +120,12 @@ def test_a_mapping_from_python_gets_the_names_that_its_record_is_read_with():
     result = run_scenario(scenario, bus="memory", out="run")
     assert result.deals[0].terms["qualité"] == "élevée"
     assert load_scenario("run/played-scenario.yaml").ontology.digest == load_scenario(scenario).ontology.digest
+
+
+def test_a_protocols_settings_are_keywords_too():
+    text = (
+        (BUNDLED / "scenarios/reverse-auction.yaml").read_text().replace("../ontologies", str(BUNDLED / "ontologies"))
+    )
+    Path("auction.yaml").write_text(text.replace("min_step", "Min-Step"))
+    spelt, plain = load_scenario("auction.yaml"), load_scenario("reverse-auction")
+    assert "min_step" in plain.settings and spelt.settings == spelt.data["settings"] == plain.settings
