@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.interfaces import Verdict
-from fipa_negotiation.commitment.rules_cel import EvaluationError, Expression, to_cel
+from fipa_negotiation.commitment.rules_cel import EvaluationError, Expression
+from fipa_negotiation.commitment.rules_operators import to_cel
 from fipa_negotiation.commitment.rules_text import Caseless
 from fipa_negotiation.ontology.ontology import Ontology
 

@@ -1,20 +1,13 @@
-"""CEL, by cel-python, with exact numbers. Only this module knows the library, and importing it needs the extra.
+"""Parses and evaluates a CEL expression, by cel-python. Importing it needs the extra."""
 
-Wherever CEL has a double, there is a `Decimal` here, and it mixes freely with integers. Values of different kinds
-never compare as merely unequal: that would let a mistaken rule pass every deal.
-"""
-
-import operator
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal, localcontext
 from typing import Any, Literal
 
-from fipa_negotiation.commitment.rules_text import Caseless, Figure
-from fipa_negotiation.errors import InputError, brief, needs_extra
+from fipa_negotiation.commitment.rules_operators import OVERLOADS, kind_of
+from fipa_negotiation.errors import InputError, needs_extra
 from fipa_negotiation.ontology.values import EXACT
 
 with needs_extra("cel", "a file of compliance rules"):
@@ -25,17 +18,6 @@ with needs_extra("cel", "a file of compliance rules"):
 _LOOPS = ("all", "exists", "exists_one", "filter", "map")
 FUNCTIONS = (*filter(str.isidentifier, base_functions), *_LOOPS, "has", "dyn")
 TYPES = ("bool", "bytes", "int", "list", "map", "null_type", "string", "type", "uint")
-_KINDS: dict[str, Any] = {
-    "a boolean": celtypes.BoolType,  # First, since it is an int too.
-    "a number": int | Decimal,
-    "text": str,
-    "a timestamp": datetime,
-    "a duration": timedelta,
-    "a list": list,
-    "a map": dict,
-    "null": type(None),
-}
-
 MAX_HEIGHT = 170  # Of the parse tree. Each level takes five of the interpreter's 1,000 frames to evaluate.
 _TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
 _SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
@@ -77,11 +59,11 @@ class Expression:
         """The variables come from `to_cel`."""
         try:
             with localcontext(EXACT):
-                result = _Evaluator(self._tree, Activation(functions=_OVERLOADS)).evaluate(dict(variables))
+                result = _Evaluator(self._tree, Activation(functions=OVERLOADS)).evaluate(dict(variables))
         except Exception as error:  # The library lets some of Python's own errors through.
             raise EvaluationError(_explain(error)) from None
         if not isinstance(result, celtypes.BoolType):
-            raise EvaluationError(f"it gives {_kind(result)}, not true or false")
+            raise EvaluationError(f"it gives {kind_of(result)}, not true or false")
         return bool(result)
 
 
@@ -95,27 +77,6 @@ def _height(tree: Any) -> int:
     while level:
         height, level = height + 1, [child for node in level for child in node.children if hasattr(child, "data")]
     return height
-
-
-def to_cel(value: Any) -> Any:
-    match value:
-        case bool():
-            return celtypes.BoolType(value)
-        case int():
-            return celtypes.IntType(value)
-        case Caseless() | Figure():
-            return value
-        case str():
-            return celtypes.StringType(unicodedata.normalize("NFC", value))  # As the rules' own text is read.
-        case datetime():
-            return celtypes.TimestampType(value)
-        case date():
-            return celtypes.TimestampType(datetime.combine(value, time(), UTC))
-        case list() | tuple():
-            return celtypes.ListType(map(to_cel, value))
-        case Mapping():
-            return celtypes.MapType({to_cel(key): to_cel(item) for key, item in value.items()})
-    return value
 
 
 class _Evaluator(Evaluator):
@@ -146,111 +107,6 @@ class _Evaluator(Evaluator):
             return result
 
         return step
-
-
-def _kind(value: object) -> str:
-    return next((name for name, kind in _KINDS.items() if isinstance(value, kind)), "another kind of value")
-
-
-def _strict(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """CEL passes errors along as values."""
-    return lambda a, b: a if isinstance(a, CELEvalError) else b if isinstance(b, CELEvalError) else function(a, b)
-
-
-def _alike(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """A figure in quotes is text beside other text, and beside anything else the number or date that it spells."""
-
-    def read(value: Any, other: Any) -> Any:
-        if not isinstance(value, Figure) or other is None or (isinstance(other, str) and not isinstance(other, Figure)):
-            return value
-        try:
-            return to_cel(value.read())
-        except InputError as error:
-            return CELEvalError(f"{error.cause}. {error.fix}".rstrip("."))
-
-    return lambda a, b: _strict(function)(read(a, b), read(b, a))
-
-
-def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def apply(a: Any, b: Any) -> Any:
-        if (a is None or b is None) and compare in (operator.eq, operator.ne):
-            return celtypes.BoolType(compare(a is None, b is None))
-        if _kind(a) != _kind(b):
-            return CELEvalError(f"it compares {_kind(a)} with {_kind(b)}")
-        if isinstance(a, Caseless) or isinstance(b, Caseless):
-            a, b = a.lower(), b.lower()
-        return celtypes.BoolType(compare(Decimal(a), Decimal(b)) if _kind(a) == "a number" else compare(a, b))
-
-    return _alike(apply)
-
-
-def _arithmetic(combine: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def apply(a: Any, b: Any) -> Any:
-        if _kind(a) == _kind(b) == "a number":
-            if combine in (operator.truediv, operator.mod) and not b:
-                return CELEvalError("it divides by zero")
-            exact = isinstance(a, Decimal) or isinstance(b, Decimal)
-            return combine(Decimal(a), Decimal(b)) if exact else combine(a, b)
-        if "a number" in (_kind(a), _kind(b)):
-            return CELEvalError(f"it does arithmetic on {_kind(a)} and {_kind(b)}")
-        return to_cel(combine(a, b))
-
-    return _alike(apply)
-
-
-_equal = _comparison(operator.eq)
-
-
-def _is_in(item: Any, container: Any) -> Any:
-    if not isinstance(container, list | dict):
-        return CELEvalError(f"`in` needs a list or a map, not {_kind(container)}")
-    if isinstance(item, str) and all(isinstance(other, str) for other in container):
-        names = map(str.lower, container) if isinstance(item, Caseless) else container  # Lists of names can be long.
-        return celtypes.BoolType((item.lower() if isinstance(item, Caseless) else item) in names)
-    result = celtypes.BoolType(False)
-    for other in container:
-        result = _logic(True)(result, _equal(item, other))
-    return result
-
-
-def _logic(decisive: bool) -> Callable[[Any, Any], Any]:
-    """`||` or `&&`: one decisive side is enough, whatever became of the other."""
-
-    def apply(*sides: Any) -> Any:
-        if any(isinstance(side, celtypes.BoolType) and bool(side) is decisive for side in sides):
-            return celtypes.BoolType(decisive)
-        for side in sides:
-            if not isinstance(side, celtypes.BoolType):
-                return side if isinstance(side, CELEvalError) else CELEvalError(f"{_kind(side)} is not true or false")
-        return celtypes.BoolType(not decisive)
-
-    return apply
-
-
-def _double(value: Any) -> Any:
-    try:
-        return Decimal(value)
-    except ArithmeticError:
-        return CELEvalError(f"{brief(str(value))} is not a number")
-
-
-_OVERLOADS: dict[str, Any] = {
-    "_==_": _equal,
-    "_!=_": _comparison(operator.ne),
-    "_<_": _comparison(operator.lt),
-    "_<=_": _comparison(operator.le),
-    "_>_": _comparison(operator.gt),
-    "_>=_": _comparison(operator.ge),
-    "_+_": _arithmetic(operator.add),
-    "_-_": _arithmetic(operator.sub),
-    "_*_": _arithmetic(operator.mul),
-    "_/_": _arithmetic(operator.truediv),
-    "_%_": _arithmetic(operator.mod),
-    "_in_": _strict(_is_in),
-    "_||_": _logic(True),
-    "_&&_": _logic(False),
-    "double": _double,
-}
 
 
 def _explain(error: Exception) -> str:

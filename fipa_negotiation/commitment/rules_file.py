@@ -12,7 +12,8 @@ from fipa_negotiation.commitment.rules_text import figure_or_text
 from fipa_negotiation.documents.dates import find_date
 from fipa_negotiation.documents.numbers import plain_number
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import Unquoted, read_document
+from fipa_negotiation.documents.reader import read_document
+from fipa_negotiation.documents.written import Unquoted
 from fipa_negotiation.errors import brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import read_date, read_decimal, refuse_grouping_point

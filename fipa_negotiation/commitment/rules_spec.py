@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from fipa_negotiation.documents.model import FileModel, keyword
+from fipa_negotiation.documents.model import FileModel, WholeFile, keyword
 from fipa_negotiation.wire import Text
 
 
@@ -19,10 +19,7 @@ class RuleSpec(FileModel):
     """Judge only the deals in this ontology: `procurement`, or `procurement/1`."""
 
 
-class RuleBookSpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class RuleBookSpec(WholeFile):
     description: str | None = None
     lists: dict[str, list[str]] = Field(default_factory=dict)
     """Lists of text, such as domains or part numbers. Each is a variable."""

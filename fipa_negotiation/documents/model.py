@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationError,
     WithJsonSchema,
     WrapValidator,
@@ -163,6 +164,12 @@ class FileModel(BaseModel):
             key = first.get("ctx", {}).get("key")
             steps = [step for step in (*first["loc"], key) if step not in (None, "[key]")]
             raise place.at(*steps).error(code, cause, fix) from None
+
+
+class WholeFile(FileModel):
+    schema_: str | None = Field(None, alias="$schema")
+    format: Annotated[int, Field(ge=1, le=1)] = 1
+    """The version of the file format."""
 
 
 def _fix(key: str, known: list[str]) -> str:

@@ -1,5 +1,6 @@
 """A position in a user's file, so that an error can name its file, line and field."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -39,6 +40,13 @@ class Place:
         line = next(filter(None, map(self._line, enclosing)), None)
         file = str(self.file) if self.file else None
         return InputError(code, cause, fix, file=file, line=line, field=self.name or None, steps=self.steps)
+
+    def existing(self, file: str | Path) -> Path:
+        """The file that is named here."""
+        if not os.path.isfile(path := self.folder / file):
+            cause = f"there is no file {str(path)[:500]}"
+            raise self.error("no-file", cause, "The path is relative to the file that names it.")
+        return path
 
     def _line(self, steps: Steps) -> int | None:
         """A file may spell a keyword in its own way."""

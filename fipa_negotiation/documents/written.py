@@ -14,6 +14,12 @@ class Written(str):
     __slots__ = ()
 
 
+class Unquoted(Written):
+    """A scalar that was written without quotes."""
+
+    __slots__ = ()
+
+
 def squashed(key: str) -> str:
     """What all spellings of a keyword share: `reply_timeout`, `Reply Timeout`, `reply-timeout`, `replyTimeout`."""
     return re.sub(r"[\s_-]+", "", key).casefold()

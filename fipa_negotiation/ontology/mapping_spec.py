@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, as_problem, keyword, problem, shorthand
 from fipa_negotiation.documents.numbers import refuse_two_ways
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
-from fipa_negotiation.ontology.spec import OntologySpec
+from fipa_negotiation.ontology.spec import OntologySpec, check_name
 from fipa_negotiation.ontology.values import read_decimal
 from fipa_negotiation.wire import JID_PATTERN
 
@@ -49,15 +49,12 @@ _Entry = Annotated[EntrySpec, shorthand(lambda name: {"own": name, "agreed": nam
 
 
 def _printable(name: str) -> str:
-    if not name.isprintable() or name != name.strip():
-        raise problem("bad-value", f"{brief(name)} cannot be a name", "Use 1 to 100 printable characters.")
+    with as_problem():
+        check_name(name)
     return name
 
 
-class MappingSpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class MappingSpec(WholeFile):
     name: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
     version: Annotated[int, Field(ge=1, lt=10**9)] = 1
     description: str | None = None

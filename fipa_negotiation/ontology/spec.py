@@ -8,10 +8,10 @@ from typing import Annotated, get_args
 
 from pydantic import Field
 
-from fipa_negotiation.documents.model import FileModel, Raw, keyword
+from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, keyword
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import ORDERED, Term, TermType
 from fipa_negotiation.ontology.values import Terms, Value, read_integer, read_text
@@ -36,10 +36,7 @@ class TermSpec(FileModel):
     description: str | None = None
 
 
-class OntologySpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class OntologySpec(WholeFile):
     name: str
     version: Annotated[int, Field(ge=1, lt=10**9)] = 1
     description: str | None = None
@@ -54,7 +51,8 @@ def load_ontology(path: Path) -> Ontology:
 
 def build_ontology(data: object, place: Place) -> Ontology:
     spec = OntologySpec.parse(data, place)
-    _check_name(spec.name, place.at("name"))
+    with place.at("name").blame():
+        check_name(spec.name)
     terms = {name: _term(name, term, place.at("terms", name)) for name, term in spec.terms.items()}
     return Ontology(spec.name, spec.version, terms, _factors(spec.value, terms, place.at("value")))
 
@@ -66,13 +64,15 @@ def read_terms(ontology: Ontology, raw: Mapping[str, object], place: Place) -> T
     return ontology.parse(raw)
 
 
-def _check_name(name: str, place: Place) -> None:
-    if not 0 < len(name) <= 100 or not name.isprintable() or name != name.strip():
-        raise place.error("bad-value", f"{brief(name)} cannot be a name", "Use 1 to 100 printable characters.")
+def check_name(name: str) -> None:
+    """Persian and the Indic scripts spell words with the two joiners, which Python does not count as printable."""
+    if not 0 < len(name) <= 100 or not re.sub(r"(?<=\S)[\u200c\u200d]", "", name).isprintable() or name != name.strip():
+        raise InputError("bad-value", f"{brief(name)} cannot be a name", "Use 1 to 100 printable characters.")
 
 
 def _term(name: str, spec: TermSpec, place: Place) -> Term:
-    _check_name(name, place)
+    with place.blame():
+        check_name(name)
     for key, types in _KEYS.items():
         given = getattr(spec, key) is not None
         if given and spec.type not in types:

@@ -24,7 +24,7 @@ def read_csv(text: str, path: Path, ontology: Ontology) -> Iterator[Cells]:
     for at, name in enumerate(columns):
         # As no column at all, it would offer each price for any item.
         if rows and name in ontology.terms and ontology.terms[name].free and not any(cells[at] for cells, _ in rows):
-            raise sheet.place.error("missing-key", f"no row has a {name}", "Fill the column in, or remove it.")
+            raise sheet.place.error("missing-key", f"no row has a value for {name}", "Fill it in, or remove it.")
     for cells, place in rows:
         row = {name: cell for name, cell in zip(columns, cells, strict=True) if cell}
         yield {name: _cell(name, cell, ontology, sheet.delimiter, place.at(name)) for name, cell in row.items()}

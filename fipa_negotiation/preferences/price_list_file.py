@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from fipa_negotiation.documents.model import FileModel, Raw, respell_keys
+from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, respell_keys
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.documents.sheet import read_sheet_text, refuse_workbook
@@ -44,10 +44,7 @@ class ItemSpec(BreakSpec):
     breaks: Annotated[list[BreakSpec], Field(min_length=1)] | None = None
 
 
-class PriceListSpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class PriceListSpec(WholeFile):
     description: str | None = None
     currency: str | None = None
     """If given, it must be the ontology's."""

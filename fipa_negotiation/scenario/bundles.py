@@ -67,8 +67,7 @@ def _inline(listed: list[object], ontology: Ontology, place: Place) -> Iterator[
 
 def _rows(file: object, bidder: str, place: Place) -> list[Entry]:
     """A sheet may hold the bids of several bidders, and each then takes the rows with its name."""
-    if not (path := place.folder / str(file)).is_file():
-        raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
+    path = place.existing(str(file))
     _, entries = read_csv(read_sheet_text(path), path, None, bidder)
     if len(bidders := dict.fromkeys(bid.bidder for bid, _ in entries)) == 1:
         return entries

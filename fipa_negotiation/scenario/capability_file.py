@@ -1,10 +1,9 @@
 """The file of `capability check`: a check, its policy and its trust roots. It may name files in place of JWS."""
 
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
@@ -14,6 +13,7 @@ from fipa_negotiation.capability.files import read_evidence_file
 from fipa_negotiation.capability.request import CandidateSpec, CheckSpec, answer_check
 from fipa_negotiation.capability.spec import build_policy, check_names
 from fipa_negotiation.capability.verdict import Verdict
+from fipa_negotiation.documents.model import WholeFile
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.scenario.spec import TimedPolicySpec
@@ -21,10 +21,7 @@ from fipa_negotiation.scenario.spec import TimedPolicySpec
 _JWS = re.compile(r"eyJ[\w-]*\.[\w-]*\.[\w-]*")
 
 
-class CheckFileSpec(CheckSpec):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class CheckFileSpec(WholeFile, CheckSpec):
     trust: str | None = None
     """The trust roots. Without them, no signed evidence counts."""
     revocations: list[str] = Field(default_factory=list)
@@ -38,8 +35,8 @@ def check_file(path: Path, now: float) -> Verdict:
     if spec.revocations and spec.trust is None:
         raise place.at("revocations").error("missing-key", "there are no trust roots for them", "Add `trust: FILE`.")
     if spec.trust is not None:
-        lists = [_existing(name, place.at("revocations", index)) for index, name in enumerate(spec.revocations)]
-        trust = files.read_trust(_existing(spec.trust, place.at("trust")), lists)
+        lists = [place.at("revocations", index).existing(name) for index, name in enumerate(spec.revocations)]
+        trust = files.read_trust(place.at("trust").existing(spec.trust), lists)
     check_names(spec.policy, [root.principal for root in trust.roots.values()], place.at("policy"))
     read: dict[str, Any] = {
         "candidate": _inlined(spec.candidate, place.at("candidate")),
@@ -60,13 +57,5 @@ def _pieces(entries: list[str], read: Callable[[Path], list[str]], place: Place)
     return [
         piece
         for index, entry in enumerate(map(str.strip, entries))
-        for piece in ([entry] if _JWS.fullmatch(entry) else read(_existing(entry, place.at(index))))
+        for piece in ([entry] if _JWS.fullmatch(entry) else read(place.at(index).existing(entry)))
     ]
-
-
-def _existing(name: str, place: Place) -> Path:
-    if not os.path.isfile(path := place.folder / name):
-        raise place.error(
-            "no-file", f"there is no file {name[:200]}", "The path is relative to the file that names it."
-        )
-    return path

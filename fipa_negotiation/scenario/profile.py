@@ -64,9 +64,7 @@ def locate_ontology(reference: str | Path, place: Place) -> Path:
         reference = str(reference).lower()
     with place.blame():
         path = locate(reference, "ontologies", place.folder)
-    if not path.is_file():
-        raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
-    return path
+    return path if path.is_file() else place.existing(reference)
 
 
 def read_password(spec: SystemsSpec, place: Place) -> str:

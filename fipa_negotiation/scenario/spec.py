@@ -9,7 +9,7 @@ from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.capability.bodies import MAX_CLAIMS
 from fipa_negotiation.capability.evidence import Task
 from fipa_negotiation.capability.spec import HistorySpec, Money, PolicySpec
-from fipa_negotiation.documents.model import FileModel, Params, Raw, Settings, keyword, problem, shorthand
+from fipa_negotiation.documents.model import FileModel, Params, Raw, Settings, WholeFile, keyword, problem, shorthand
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.spec import OntologySpec
 from fipa_negotiation.ontology.values import read_boolean
@@ -170,10 +170,7 @@ def switch(what: str, example: str, keys: type[FileModel]) -> BeforeValidator:
 Mediation = Annotated[MediatorSpec | None, switch("a mediator", "stalled_rounds: 3", MediatorSpec)]
 
 
-class FileSpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class FileSpec(WholeFile):
     description: str | None = None
     deadline: DeadlineSpec = DeadlineSpec()
     seed: Annotated[int, Field(gt=-(2**53), lt=2**53)] | None = None

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from fipa_negotiation import InputError
-from fipa_negotiation.documents.reader import MAX_DEPTH, read_document
+from fipa_negotiation.documents.builder import MAX_DEPTH
+from fipa_negotiation.documents.reader import read_document
 
 
 def read(text, encoding="utf-8"):

@@ -219,3 +219,16 @@ def test_it_is_rebuilt_only_for_the_ontologies_that_it_records():
 
 def test_the_file_has_a_json_schema():
     assert MappingSpec.model_json_schema()["required"] == ["name", "own", "agreed", "terms"]
+
+
+def test_a_mapping_in_another_spelling_has_the_same_hash():
+    edits = (
+        ("own: plant.yaml", "OWN: plant.yaml"),
+        ("agreed: procurement", "Agreed: Procurement"),
+        ("agreed_is_own_times: 0.01", 'Agreed Is Own Times: "0,01"'),
+        ("agreed_is_own_times: 100", "agreed-is-own-times: 1e2"),
+        ("days_from: opening", "Days_From: OPENING"),
+        ("max: 20000", 'Max: "20,000.00"'),
+        ("2039-12-31", "31 December 2039"),
+    )
+    assert example(*edits).digest == example().digest

@@ -111,3 +111,8 @@ def test_three_decimals_are_no_thousands_where_the_grid_has_them():
     assert build_ontology({"name": "odd", "terms": terms}, Place()).decode({"price": "1.004"}) == {
         "price": Decimal("1.004")
     }
+
+
+@pytest.mark.parametrize("name", ["پیش\u200cپرداخت", "मूल्य", "納期"])  # noqa: RUF001
+def test_a_term_may_be_named_in_any_script(name):
+    assert list(build_ontology({"name": name, "terms": {name: {"type": "boolean"}}}, Place()).terms) == [name]

@@ -131,3 +131,20 @@ def test_sellers_bid_from_their_lists_in_a_run(protocol, bought):
         call(protocol, sellers, {"reserve": 120}, ontology="procurement", request=request), bus="memory"
     )
     assert {deal.parties[1]: deal.terms["quantity"] for deal in result.deals} == bought and not result.incidents
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("prices.yaml", 'Currency: eur\nITEMS:\n- {Item: PUMP-220, Breaks: [{Min Quantity: 1 000, PRICE: "92,50"}]}'),
+        ("prices.csv", ",Item,Min quantity,Price\n0,PUMP-220,1_000,92.5\n"),
+    ],
+)
+def test_a_price_list_in_another_spelling(name, text):
+    prices = load(name, text)
+    assert bid(prices, {"quantity": 1000}) == (1000, "92.50", None) and "lowest break" in bid(prices, {"quantity": 999})
+
+
+def test_an_empty_column_of_items_does_not_price_every_item():
+    with pytest.raises(InputError, match="no row has a value for item"):
+        load("prices.csv", "item,price\n,5\n")

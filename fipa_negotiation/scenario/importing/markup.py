@@ -9,7 +9,8 @@ from typing import Any
 from xml.sax import SAXParseException
 from xml.sax.handler import ContentHandler
 
-from fipa_negotiation.documents.reader import MAX_DEPTH, read_bytes
+from fipa_negotiation.documents.builder import MAX_DEPTH
+from fipa_negotiation.documents.reader import read_bytes
 from fipa_negotiation.scenario.importing.origin import Origin
 
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
