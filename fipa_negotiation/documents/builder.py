@@ -57,7 +57,7 @@ class Builder:
     def _build(self, event: Any, steps: Steps, depth: int) -> Any:
         self._lines.setdefault(steps, _line(event))
         if isinstance(event, yaml.AliasEvent):
-            if (known := self._anchors.get(event.anchor)) is None:
+            if (known := self._anchors.get(str(event.anchor))) is None:
                 cause = f"*{event.anchor} is an alias, and no anchor of that name ends before it"
                 raise self._error(event, "bad-syntax", cause, "Put text that starts with * in quotes.")
             self._count(known.values, known.characters, depth + known.levels, steps)
@@ -100,7 +100,8 @@ class Builder:
         return composed(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"), self._folder)
 
     def _sequence(self, start: Any, steps: Steps, depth: int) -> list[Any]:
-        items, events = [], []
+        items: list[Any] = []
+        events = []
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
             items.append(self._build(event, (*steps, len(items)), depth))
             events.append(event)

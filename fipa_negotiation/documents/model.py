@@ -183,6 +183,8 @@ def _explain(error: ErrorDetails) -> tuple[str, str, str]:
     if kind == "missing":
         return "missing-key", "this is required", f"Add {error['loc'][-1]!r}."
     found = "it is empty" if given is None else f"{brief(given)} does not fit"
+    if kind == "string_pattern_mismatch" and not given.isprintable():
+        return "bad-value", found, "Write one line, with no tab or control character."
     if kind in _SHAPES:
         return "bad-value", found, f"Write {_SHAPES[kind]}."
     rule = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")

@@ -81,6 +81,8 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputEr
     fix = "Indent with spaces." if re.match(r" *\t", there) else "Check the indentation, brackets and quotes there."
     if re.search(r"[\u201c\u201d\u201e]", there):
         fix = "Use straight quotes in place of curly ones."
+    if re.search(r"(?m)^\s*(//|/\*|```)", text):
+        fix = "Remove each line that starts with //, /* or ```. A comment starts with #."
     return InputError("bad-syntax", cause, fix, file=str(path), line=mark.line + 1 if mark else None)
 
 

@@ -45,11 +45,15 @@ def composed(text: str, folder: Path) -> str:
     if "." in text or "/" in text:
         forms = dict.fromkeys((text, usual, unicodedata.normalize("NFD", text)))
         # A plug-in's class follows a colon, and a store may be yet to be made in its folder.
-        for part in (lambda form: form.partition(":")[0], os.path.dirname):
+        for part in (_before_colon, os.path.dirname):
             for form in forms if len(forms) > 1 else ():
                 if not (path := part(form)).isascii() and os.path.exists(folder / path):
                     return form
     return usual
+
+
+def _before_colon(text: str) -> str:
+    return text.partition(":")[0]
 
 
 def map_text(data: Any, change: Callable[[str], str]) -> Any:

@@ -42,7 +42,7 @@ def read_params(kind: type, params: Mapping[str, Any], place: Place) -> dict[str
 
 def _types(parameter: inspect.Parameter) -> set[object]:
     if parameter.annotation is parameter.empty:  # A default of 1 does not rule out 1.5.
-        return {type(parameter.default)} & {bool, Decimal, date}
+        return {kind for kind in (bool, Decimal, date) if type(parameter.default) is kind}
     return alternatives(parameter.annotation) - {NoneType}
 
 

@@ -67,6 +67,7 @@ def test_a_path_finds_its_file_however_an_accent_is_spelt(written, on_disk):
         ("a: {<<: 5}", "bad-syntax", 1, "needs a mapping"),
         ("a: 1\n---\na: 2", "bad-syntax", 2, "second document"),
         ("a: é\nb: \x07", "bad-syntax", 2, "control character"),
+        ('{\n// Ours.\n"a": 1,\n"b": {"c": 2}}', "bad-syntax", 3, "A comment starts with #"),
         ("# Nothing.", "empty", 1, "empty"),
     ],
 )

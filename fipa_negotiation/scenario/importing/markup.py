@@ -66,7 +66,7 @@ def parse_markup(text: str, origin: Origin) -> Element:
 
 
 def _decode(data: bytes, origin: Origin) -> str:
-    encodings = [json.detect_encoding(data)]
+    encodings: list[str] = [json.detect_encoding(data)]
     if (declared := _ENCODING.match(data)) and not declared[1].lower().startswith(b"utf"):
         encodings.insert(0, declared[1].decode())
     for encoding in encodings:
