@@ -1,13 +1,28 @@
 """The base of every file model, and the one translation of pydantic's errors into ours."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Self
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from types import UnionType
+from typing import Annotated, Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import brief, suggest
+from fipa_negotiation.documents.written import Written, as_keyword, usual_key
+from fipa_negotiation.errors import InputError, brief, suggest
 
 # A term's value, which only its ontology can read.
 Raw = Annotated[Any, WithJsonSchema({"type": ["string", "number", "boolean", "array"]})]
@@ -37,11 +52,23 @@ def problem(code: str, cause: str, fix: str, key: str | None = None) -> Pydantic
     return PydanticCustomError("problem", "{cause}", whole)
 
 
+@contextmanager
+def as_problem(key: str | None = None) -> Iterator[None]:
+    """Lets a validator call a reader that raises our own errors."""
+    try:
+        yield
+    except InputError as error:
+        raise problem(error.code, error.cause, error.fix, key) from None
+
+
 def keyword(*words: str) -> BeforeValidator:
     """Accept one of a few words, in any letter case."""
 
     def read(value: object) -> str:
-        if (word := str(value).strip().lower().replace("_", "-")) not in words:
+        spelt = as_keyword(value, words) if isinstance(value, Written) else str(value)
+        if (word := spelt.strip().lower().replace("_", "-")) not in words:
+            if value is None:
+                raise problem("bad-value", "it is empty", f"Use one of: {', '.join(words)}.")
             raise problem("bad-value", f"{brief(value)} is not known here", suggest(word, words))
         return word
 
@@ -56,6 +83,52 @@ def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
     )
 
 
+def respell_keys(data: dict[str, Any], keywords: list[str]) -> None:
+    """In place, so that whoever holds the document finds each keyword under its one spelling."""
+    names = {key: as_keyword(key, keywords) for key in data}
+    if any(key != name for key, name in names.items()):
+        first: dict[str, str] = {}
+        for key, name in names.items():
+            if first.setdefault(name, key) != key:
+                raise problem(
+                    "duplicate-key", f"this key is already set as {first[name]!r}", "Keep one of the two.", key
+                )
+        for key, name in names.items():
+            data[name] = data.pop(key)
+
+
+def _keywords(data: Any, check: Callable[[Any], Any]) -> Any:
+    if isinstance(data, dict):
+        respell_keys(data, [usual_key(key) for key in data if isinstance(key, Written)])
+    return check(data)
+
+
+def _with_own_keys(data: Any, check: Callable[[Any], Any]) -> Any:
+    checked = check(data)
+    return dict(data) if isinstance(data, dict) else checked
+
+
+# Mappings that a model will read later. A protocol's settings have keywords for keys, and a plug-in names its params.
+Settings = Annotated[dict[str, Any], WrapValidator(_keywords)]
+Params = Annotated[dict[str, Any], WrapValidator(_with_own_keys)]
+
+
+def alternatives(annotation: Any) -> set[object]:
+    """The types that an annotation allows."""
+    if get_origin(annotation) is Annotated:
+        return alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return {kind for part in get_args(annotation) for kind in alternatives(part)}
+    return {get_origin(annotation) or annotation}
+
+
+def _respell_number(text: str, *, whole: bool) -> str:
+    """pydantic reads no grouping, and would take 1.000 for one."""
+    refuse_two_ways(text, ",." if whole else ",")
+    number = plain_number(text)
+    return f"{Decimal(number):f}" if whole and re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[0-9]{1,2}", number) else number
+
+
 class FileModel(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
@@ -64,11 +137,17 @@ class FileModel(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            return data
+        known = {field.alias or name: field for name, field in cls.model_fields.items()}
+        respell_keys(data, list(known))
+        for key, value in data.items():
             if key not in known:
-                cls.explain_key(str(key))
-                raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), known), str(key))
+                cls.explain_key(str(key).lower())
+                raise problem("unknown-key", f"{brief(key)} is not a key here", _fix(str(key), list(known)), str(key))
+            if isinstance(value, Written) and (kinds := alternatives(known[key].annotation) & {int, float, Decimal}):
+                with as_problem(key):
+                    data[key] = type(value)(_respell_number(value, whole=kinds == {int}))
         return data
 
     @classmethod
@@ -87,9 +166,13 @@ class FileModel(BaseModel):
             raise place.at(*steps).error(code, cause, fix) from None
 
 
+class WholeFile(FileModel):
+    schema_: str | None = Field(None, alias="$schema")
+    format: Annotated[int, Field(ge=1, le=1)] = 1
+    """The version of the file format."""
+
+
 def _fix(key: str, known: list[str]) -> str:
-    if key[:1].isdigit():  # In `{max: 50,000}` the comma starts a new key.
-        return "Write numbers without commas: 50000.25."
     return "Put a space after the colon." if ":" in key else suggest(key, known)
 
 
@@ -100,6 +183,8 @@ def _explain(error: ErrorDetails) -> tuple[str, str, str]:
     if kind == "missing":
         return "missing-key", "this is required", f"Add {error['loc'][-1]!r}."
     found = "it is empty" if given is None else f"{brief(given)} does not fit"
+    if kind == "string_pattern_mismatch" and not given.isprintable():
+        return "bad-value", found, "Write one line, with no tab or control character."
     if kind in _SHAPES:
         return "bad-value", found, f"Write {_SHAPES[kind]}."
     rule = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")

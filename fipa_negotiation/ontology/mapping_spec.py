@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
+from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, as_problem, keyword, problem, shorthand
+from fipa_negotiation.documents.numbers import refuse_two_ways
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
-from fipa_negotiation.ontology.spec import OntologySpec
-from fipa_negotiation.ontology.values import read_decimal, refuse_grouping_point
+from fipa_negotiation.ontology.spec import OntologySpec, check_name
+from fipa_negotiation.ontology.values import read_decimal
 from fipa_negotiation.wire import JID_PATTERN
 
 # Left as it is written, for whoever finds the ontology.
@@ -48,15 +49,12 @@ _Entry = Annotated[EntrySpec, shorthand(lambda name: {"own": name, "agreed": nam
 
 
 def _printable(name: str) -> str:
-    if not name.isprintable() or name != name.strip():
-        raise problem("bad-value", f"{brief(name)} cannot be a name", "Use 1 to 100 printable characters.")
+    with as_problem():
+        check_name(name)
     return name
 
 
-class MappingSpec(FileModel):
-    schema_: str | None = Field(None, alias="$schema")
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    """The version of the file format."""
+class MappingSpec(WholeFile):
     name: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
     version: Annotated[int, Field(ge=1, lt=10**9)] = 1
     description: str | None = None
@@ -73,17 +71,17 @@ class MappingSpec(FileModel):
 def read_factor(raw: object, place: Place) -> Fraction:
     text = str(raw).strip()
     try:
-        refuse_grouping_point(text)
+        refuse_two_ways(text, ",.")
     except InputError as error:
-        fix = f"Write {text.replace('.', '')} for thousands, or {text}0 for decimals."
+        fix = f"Write {re.sub('[.,]', '', text)} for thousands, or {text.replace(',', '.')}0 for decimals."
         raise place.error(error.code, error.cause, fix) from None
     try:
         ratio = _RATIO.fullmatch(text)
-        factor = Fraction(int(ratio[1]), int(ratio[2] or 1)) if ratio else Fraction(read_decimal(text))
+        factor = Fraction(int(ratio[1]), int(ratio[2] or 1)) if ratio else Fraction(read_decimal(raw))
     except InputError:
         factor = Fraction(0)
     if factor <= 0:
-        fix = "Write a number or a ratio above zero, with no commas, like 1000, 0.001 or 1/12."
+        fix = "Write a number or a ratio above zero, like 1000, 0.001 or 1/12."
         raise place.error("bad-value", f"{brief(raw)} is not a factor", fix)
     return factor
 
