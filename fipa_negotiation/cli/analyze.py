@@ -28,16 +28,15 @@ def analyze(
         from fipa_negotiation.documents.place import Place
         from fipa_negotiation.lab.analyze import analyze, committed_terms
 
+        if plot:  # Before the frontier is sought, which may take long.
+            from fipa_negotiation.display.canvas import kept
+            from fipa_negotiation.lab.frontier_plot import plot_analysis
         given = read_pairs(deal or [], "--deal")
-        names = None if profiles is None else [name.strip() for name in profiles.split(",")]
-        analysis = analyze(path, profiles=names, epsilon=epsilon)
+        analysis = analyze(path, profiles=profiles, epsilon=epsilon)
         terms = {**committed_terms(path), **given}
         with Place(steps=("--deal",)).blame():
             assessment = analysis.assess(terms) if terms else None
         if plot:
-            from fipa_negotiation.display.canvas import kept
-            from fipa_negotiation.lab.frontier_plot import plot_analysis
-
             kept(plot_analysis(analysis, assessment), plot)
         if as_json:
             output.result(analysis.to_json() | {"deal": assessment and assessment.to_json()})

@@ -14,11 +14,12 @@ import typer
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.display.cells import Table
 from fipa_negotiation.errors import UnavailableError
+from fipa_negotiation.extras import has_extra, how_to_install
 
 Out = Annotated[
     Path | None, typer.Option(help="Where the results go; by default, under runs/. Name it again to resume.")
 ]
-Plots = Annotated[bool, typer.Option(help="Whether to draw plots.")]
+Plots = Annotated[bool, typer.Option(help="Whether to draw plots, which need the extra lab.")]
 Workers = Annotated[int | None, typer.Option(help="How many processes play; by default, one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
 Timeout = Annotated[
@@ -51,7 +52,7 @@ def _new_folder(kind: str) -> Path:
     return path
 
 
-def show(output: Output, titles: Sequence[str], rows: Sequence[Sequence[str]], names: int = 1) -> None:
+def show(output: Output, titles: Sequence[Any], rows: Sequence[Sequence[Any]], names: int = 1) -> None:
     """The first `names` columns are text, and the rest are figures. A column with no figure is left out."""
     table = Table(titles, rows, names).filled()
     titles, *rows = ([str(cell) for cell in row] for row in (table.titles, *table.rows))
@@ -66,6 +67,9 @@ def conclude(output: Output, summary: dict[str, Any], reportable: bool = True) -
         output.say((f"Forfeits by {lost['strategy']}: {lost['count']:,}. ", "red"), f"The first: {lost['cause']}")
     earlier = f", of which {summary['resumed']:,} were played before" if summary["resumed"] else ""
     output.say(f"Negotiations: {summary['negotiations']:,}{earlier}. Results: {summary['out']}")
-    if reportable:
+    if not has_extra("lab"):
+        lacking = "Plots, Parquet files and a report" if reportable else "Parquet files"
+        output.say(f"The tables are in CSV. {lacking} need the extra `lab`. {how_to_install('lab')}")
+    elif reportable:
         output.say(f"For a page to share: fipa-negotiation report {shlex.quote(summary['out'])}")
     output.result(summary)

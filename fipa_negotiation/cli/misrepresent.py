@@ -8,7 +8,7 @@ from fipa_negotiation.cli import figures
 from fipa_negotiation.cli.output import JsonFlag, Output, command
 from fipa_negotiation.cli.run import ProfilesOption
 from fipa_negotiation.cli.sweep import read_settings
-from fipa_negotiation.display.cells import interval, number
+from fipa_negotiation.display.cells import interval, number, share
 
 if TYPE_CHECKING:
     from fipa_negotiation.lab.misrepresentation import Measured
@@ -72,4 +72,4 @@ def _report(measured: "Measured", output: Output) -> None:
 def _figures(entry: dict[str, Any], truthful: bool) -> list[str]:
     places, ends = 3 if entry["measure"] == "utility" else 2, [entry["gain_low"], entry["gain_high"]]
     gain = [number(entry["gain"], places), interval(ends, places)]
-    return [number(entry["payoff"], places), *(["", ""] if truthful else gain), f"{entry['agreement_rate']:.0%}"]
+    return [number(entry["payoff"], places), *(["", ""] if truthful else gain), share(entry["agreement_rate"])]

@@ -7,14 +7,12 @@ import typer
 from fipa_negotiation.cli import figures
 from fipa_negotiation.cli.output import JsonFlag, Output, command
 from fipa_negotiation.cli.run import ProfilesOption
-from fipa_negotiation.display.cells import interval, number
 from fipa_negotiation.errors import InputError, brief
 
 if TYPE_CHECKING:
     from fipa_negotiation.lab.sweep import Swept
 
 _EXAMPLE = "parties.cost.strategy.params.beta=0.1,0.5,1"
-_FIGURES = ("Utility", "95% interval", "Agreed", "Deal value", "Rounds", "Pareto distance")
 _SET = f"A key of the scenario and its values, like {_EXAMPLE}. Several give every combination."
 
 
@@ -64,19 +62,16 @@ def read_settings(written: list[str], option: str = "--set", example: str = _EXA
 
 def _report(swept: "Swept", output: Output) -> None:
     from fipa_negotiation.lab.notation import label
+    from fipa_negotiation.lab.wording import MEANS_TITLES, means_cells
 
     summary, rows, before = swept.to_json(), [], None
     for entry in summary["summary"]:
         setting = [label(entry[path]).removesuffix(".0") for path in swept.paths]
-        ends = [entry["utility_low"], entry["utility_high"]]
-        own = [number(entry["utility"]), interval(ends)]
-        own += [f"{entry['agreement_rate']:.0%}", number(entry["value"], 2)]
-        shared = [number(entry["rounds"], 1), number(entry["pareto_distance"])]
-        first, before = setting != before, setting
-        rows.append(
-            [*setting, entry["party"], *own, *shared] if first else [*[""] * len(setting), entry["party"], *own, "", ""]
-        )
+        cells, first, before = means_cells(entry), setting != before, setting
+        if not first:  # The rounds and the distance are the same for every party.
+            setting, cells[-2:] = [""] * len(setting), ["", ""]
+        rows.append([*setting, entry["party"], *cells])
     last = [path.rpartition(".")[2] for path in swept.paths]
     names = [key if last.count(key) == 1 else path for key, path in zip(last, swept.paths, strict=True)]
-    figures.show(output, [*names, "Party", *_FIGURES], rows, len(names) + 1)
+    figures.show(output, [*names, "Party", *MEANS_TITLES], rows, len(names) + 1)
     figures.conclude(output, summary)

@@ -10,8 +10,9 @@ from fipa_negotiation.cli.run import ProfilesOption
 from fipa_negotiation.display.cells import interval, number
 
 if TYPE_CHECKING:
-    from fipa_negotiation.lab.tournament import TournamentResult
+    from fipa_negotiation.lab.standings import Standings
 
+_MEANS = {"welfare": "Welfare", "pareto_distance": "Pareto", "nash_distance": "Nash"}
 _STRATEGIES = "Separated by commas, like 'linear,boulware(beta=0.1),mine.py:Mine'."
 
 
@@ -32,44 +33,25 @@ def tournament(
 ) -> None:
     """Play every pairing of some strategies in both seats, and rank them."""
     with command(as_json) as output:
-        from fipa_negotiation.lab import tournament as lab
+        from fipa_negotiation.lab.campaign import Venue
+        from fipa_negotiation.lab.standings import check_settings, play_tournament
 
+        settings = check_settings(rounds, repeats, seed, self_play, timeout)
         with figures.folder(out, "tournament") as folder:
-            result = lab.tournament(
-                paths,
-                ",".join(strategies),
-                rounds=rounds,
-                repeats=repeats,
-                seed=seed,
-                self_play=self_play,
-                profiles=None if profiles is None else profiles.split(","),
-                timeout=timeout,
-                out=folder,
-                plots=plots,
-                workers=workers,
-                scheduler=scheduler,
-            )
-        _report(result, output)
+            venue = Venue("tournament", folder, workers, scheduler, progress=True)
+            standings, _ = play_tournament(paths, ",".join(strategies), profiles, settings, venue, plots=plots)
+        _report(standings, output)
 
 
-def _report(result: "TournamentResult", output: Output) -> None:
+def _report(standings: "Standings", output: Output) -> None:
     from fipa_negotiation.lab.ranking import UNITS
+    from fipa_negotiation.lab.wording import ranking_table
 
-    summary = result.to_json()
+    summary, table = standings.to_json(), ranking_table(standings.ranking.rows, _MEANS)
     ranking = summary["ranking"]
-    rows = [
-        [
-            entry["strategy"],
-            number(entry["advantage"]),
-            interval(entry["ci95"]),
-            f"{entry['agreement_rate']:.0%}",
-            *(number(entry[key]) for key in ("welfare", "pareto_distance", "nash_distance")),
-        ]
-        for entry in ranking
-    ]
-    figures.show(output, ["Strategy", "Advantage", "95% interval", "Agreed", "Welfare", "Pareto", "Nash"], rows)
+    figures.show(output, table.titles, table.rows)
     if ranking[0]["lead_ci95"]:
         lead, ends = number(ranking[0]["lead"]), interval(ranking[0]["lead_ci95"])
         output.say(f"{ranking[0]['strategy']} leads {ranking[1]['strategy']} by {lead} (paired: {ends}).")
-    output.say(f"Pareto and Nash are distances. {UNITS[summary['intervals_over']]}")
+    output.say(f"Pareto and Nash are distances. {UNITS[standings.unit]}")
     figures.conclude(output, summary)

@@ -1,4 +1,7 @@
-"""The look of all plots. They make their own figures and never touch pyplot, so they need no display."""
+"""The look of all plots. They make their own figures and never touch pyplot, so they need no display.
+
+Import this module before one that draws, so that a missing Matplotlib is reported as a missing extra.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -7,14 +10,16 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
-from matplotlib.backend_bases import RendererBase
-from matplotlib.figure import Figure
-
 from fipa_negotiation.display.notebook import Picture
 from fipa_negotiation.documents.writer import refuse_existing
 from fipa_negotiation.errors import InputError, NegotiationWarning
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.wire import printable
+
+with needs_extra("lab", "a plot"):
+    from matplotlib import rc_context
+    from matplotlib.backend_bases import RendererBase
+    from matplotlib.figure import Figure
 
 INK, FAINT, SLATE, BLUE = "#1f2937", "#e4e7ec", "#8794a8", "#2f6fb3"
 COLOURS = (BLUE, "#d55e00", "#009e73", "#a23fa0", "#c99700", "#56b4e9", "#7a5230", SLATE)

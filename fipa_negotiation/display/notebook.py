@@ -5,12 +5,16 @@ It uses no script, style sheet or colour, so it reads the same on a dark theme a
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from fipa_negotiation.display.cells import Table
 from fipa_negotiation.display.markup import Content, Html, el, joined
+from fipa_negotiation.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 40, 20, 200
 _TEXT = re.compile(r"(?<=>)[^<]+")
@@ -49,6 +53,15 @@ class Shown:
 def heading(title: str, rest: str = "") -> Html:
     """Not an `h3`, which would get into the notebook's table of contents."""
     return el("p", el("strong", title), rest)
+
+
+def plotted(draw: Callable[[], "Figure"], alt: str) -> Part:
+    """A picture or, without the extra that draws it, a line that says how to get that."""
+    try:
+        from fipa_negotiation.display.canvas import picture
+    except UnavailableError as error:
+        return el("p", f"The plot needs the extra `lab`. {error.fix}")
+    return picture(draw(), alt)
 
 
 def _markup(part: Part) -> Html:

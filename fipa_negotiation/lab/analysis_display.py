@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from fipa_negotiation.analysis.solutions import TITLES
-from fipa_negotiation.display.canvas import picture
 from fipa_negotiation.display.cells import Table, counted, interval, number
 from fipa_negotiation.display.markup import el
-from fipa_negotiation.display.notebook import Part, heading
+from fipa_negotiation.display.notebook import Part, heading, plotted
 from fipa_negotiation.lab.analyze import Analysis
 from fipa_negotiation.ontology.values import word
 
@@ -29,4 +28,4 @@ def show_analysis(analysis: Analysis) -> Iterator[Part]:
         rows = [[f"{name} gets", *(number(d.utilities[i]) for d in deals)] for i, name in enumerate(analysis.parties)]
         rows += [[name, *(word(deal.terms.get(name, "-")) for deal in deals)] for name in deals[0].terms]
         yield Table(["", *solutions], rows)
-    yield picture(analysis.plot(), "The Pareto frontier and the bargaining solutions")
+    yield plotted(analysis.plot, "The Pareto frontier and the bargaining solutions")

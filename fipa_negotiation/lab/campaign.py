@@ -7,15 +7,19 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
+from fipa_negotiation.display.dataset import Row
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
+from fipa_negotiation.extras import require_extra
 from fipa_negotiation.lab.fingerprint import fingerprint, own_source
 from fipa_negotiation.lab.logbook import Logbook
 from fipa_negotiation.lab.loop import with_participants
 from fipa_negotiation.lab.match import Match, Programme, Record
+from fipa_negotiation.lab.summaries import count_forfeits
 from fipa_negotiation.lab.workers import Batches, play_forked, play_here, usable_cores
 from fipa_negotiation.preferences.usage import Usage
 
@@ -38,6 +42,8 @@ class Venue:
             if self.scheduler is not None:
                 cause = "a Dask cluster has its own workers"
                 raise InputError("bad-value", cause, "Give either workers or a scheduler.", field="workers")
+        if self.scheduler is not None:
+            require_extra("dask", "playing on a cluster")
 
     def logbook(self) -> Logbook | nullcontext[None]:
         return Logbook(self.out, self.kind) if self.out else nullcontext()
@@ -50,6 +56,20 @@ class Venue:
         if self.workers == 0:
             return play_here(programme, matches)
         return play_forked(programme, matches, self.workers or usable_cores())
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What every command of the lab says of its play."""
+
+    forfeits: list[Row]
+    negotiations: int
+    resumed: int
+    """How many of them were in the log."""
+    out: Path | None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"out": self.out and str(self.out)}
 
 
 def check_whole(value: object, field: str, least: int, most: int) -> int:
@@ -75,11 +95,11 @@ def conditions(timeout: float | None) -> str:
 
 def gather(
     programme: Programme, matches: Sequence[Match], venue: Venue, log: Logbook | None
-) -> tuple[list[Record], int]:
-    """The records in the order of the matches, and how many of them were in the log."""
+) -> tuple[list[Record], Tally]:
+    """The records are in the order of the matches."""
     if names := dict.fromkeys(name for one in programme.scenarios.values() for name in with_participants(one)):
         text = f"the lab does not call the participants of {', '.join(names)}. On a bus, they could vote a deal down."
-        warnings.warn(text, NegotiationWarning, stacklevel=3)
+        warnings.warn(text, NegotiationWarning, stacklevel=4)
     distinct = {match.key: match for match in matches}
     records = {key: one for key, one in (log.read(distinct) if log else {}).items() if not _lacked_its_model(one)}
     resumed, named = sum(match.key in records for match in matches), set[str]()
@@ -95,7 +115,12 @@ def gather(
                     _name_forfeits(programme, distinct[record["key"]], record, named)
                 show(len(records))
     _name_fallbacks(programme, distinct, records)
-    return [records[match.key] for match in matches], resumed
+    forfeits = count_forfeits(  # From the records, since a mediator has no row in any table.
+        (programme.strategy(match, name), cause)
+        for match in matches
+        for name, cause in records[match.key]["forfeits"].items()
+    )
+    return [records[match.key] for match in matches], Tally(forfeits, len(matches), resumed, venue.out)
 
 
 def _lacked_its_model(record: Record) -> bool:
@@ -111,7 +136,7 @@ def _name_fallbacks(programme: Programme, matches: Mapping[str, Match], records:
             totals[programme.strategy(matches[key], party) if matches[key].seats else party] += Usage(**usage)
     for name, total in totals.items():
         if total.fallbacks:
-            warnings.warn(f"for {name}, {total.complaint or total}.", NegotiationWarning, stacklevel=4)
+            warnings.warn(f"for {name}, {total.complaint or total}.", NegotiationWarning, stacklevel=5)
 
 
 def _name_forfeits(programme: Programme, match: Match, record: Record, named: set[str]) -> None:
@@ -121,7 +146,7 @@ def _name_forfeits(programme: Programme, match: Match, record: Record, named: se
             named.add(strategy)
             where = f"{programme.scenarios[match.scenario].name} with seed {match.seed}"
             text = f"{strategy} forfeits in {where}, as {party}: {cause}"
-            warnings.warn(text, NegotiationWarning, stacklevel=4)
+            warnings.warn(text, NegotiationWarning, stacklevel=5)
 
 
 @contextmanager

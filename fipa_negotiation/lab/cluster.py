@@ -18,7 +18,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError, needs_extra
+from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.lab.fingerprint import Survey, code_in, own_source
 from fipa_negotiation.lab.match import Match, Programme, Record
 from fipa_negotiation.lab.workers import Batches, play_forked

@@ -77,7 +77,7 @@ def read_grounds(
         scenario = _vacate(*read_scenario(source, profiles), rounds)
         if (content := content_of(scenario)) in grounds:
             text = f"{scenario.name} is left out, since it is the same as {grounds[content].scenario.name}."
-            warnings.warn(text, NegotiationWarning, stacklevel=3)
+            warnings.warn(text, NegotiationWarning, stacklevel=4)
             continue
         grounds[content] = Ground(scenario, content, fingerprint(code_in(_unseated(scenario))))
     if not grounds:

@@ -5,21 +5,19 @@ Each lie is played with the same seeds as the truth, so a gain is a mean of diff
 
 import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from fipa_negotiation.display.dataset import Dataset, Row, filled
 from fipa_negotiation.errors import NegotiationWarning
 from fipa_negotiation.lab import campaign
-from fipa_negotiation.lab.intervals import mean_interval, rate_interval
 from fipa_negotiation.lab.match import Record
 from fipa_negotiation.lab.payoffs import measure_of, payoff
-from fipa_negotiation.lab.runs import as_cells, estimate
-from fipa_negotiation.lab.sweep import count_forfeits, schedule
-from fipa_negotiation.lab.tables import to_records, write_tables
+from fipa_negotiation.lab.runs import as_cells
+from fipa_negotiation.lab.summaries import estimates, grouped
+from fipa_negotiation.lab.sweep import schedule
+from fipa_negotiation.lab.tables import write_tables
 from fipa_negotiation.lab.trials import TRUTH, Trial
 from fipa_negotiation.lab.variants import Variant
 
@@ -28,21 +26,11 @@ from fipa_negotiation.lab.variants import Variant
 class Measured:
     liar: str
     paths: list[str]
-    gains: pd.DataFrame
-    forfeits: list[dict[str, Any]]
-    negotiations: int
-    resumed: int
-    out: Path | None
+    gains: Dataset
+    tally: campaign.Tally
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "liar": self.liar,
-            "gains": to_records(self.gains),
-            "forfeits": self.forfeits,
-            "negotiations": self.negotiations,
-            "resumed": self.resumed,
-            "out": self.out and str(self.out),
-        }
+        return {"liar": self.liar, "gains": self.gains.records(), **self.tally.to_json()}
 
 
 def play_trials(
@@ -52,18 +40,19 @@ def play_trials(
     programme, matches = schedule(seeded, False, timeout)
     paths = list(settings[0].values)
     with venue.logbook() as log:
-        records, resumed = campaign.gather(programme, matches, venue, log)
-        payoffs = pd.DataFrame(_payoff_rows(settings, trials, iter(records)))
-        _warn_of_sameness(payoffs)
-        gains = pd.DataFrame(_gain_rows(payoffs, paths))
+        records, tally = campaign.gather(programme, matches, venue, log)
+        payoffs = list(_payoff_rows(settings, trials, iter(records)))
+        groups = grouped(payoffs, "setting", "lie", "party")
+        _warn_of_sameness(groups)
+        gains = Dataset([_gain_row(group, paths) for group in groups.values()])
         if venue.out:
-            write_tables(venue.out, {"gains": gains, "payoffs": payoffs.drop(columns="setting")})
-    return Measured(liar, paths, gains, count_forfeits(programme, matches, records), len(records), resumed, venue.out)
+            for row in payoffs:
+                del row["setting"]
+            write_tables(venue.out, {"gains": gains, "payoffs": Dataset(payoffs)})
+    return Measured(liar, paths, gains, tally)
 
 
-def _payoff_rows(
-    settings: Sequence[Variant], trials: Sequence[Trial], records: Iterator[Record]
-) -> Iterator[dict[str, Any]]:
+def _payoff_rows(settings: Sequence[Variant], trials: Sequence[Trial], records: Iterator[Record]) -> Iterator[Row]:
     """One for each negotiation and party."""
     fixed = {path: as_cells([setting.values[path] for setting in settings]) for path in settings[0].values}
     drawn = {path: as_cells([trial.drawn[path] for trial in trials]) for path in trials[0].drawn}
@@ -86,21 +75,17 @@ def _payoff_rows(
                 }
 
 
-def _gain_rows(payoffs: pd.DataFrame, paths: list[str]) -> Iterator[dict[str, Any]]:
-    """One for each setting, lie and party."""
-    for _, group in payoffs.groupby(["setting", "lie", "party"], sort=False):
-        row = {name: group[name].iloc[0] for name in (*paths, "lie", "party", "measure")} | {"runs": len(group)}
-        agreed = int(group["agreed"].sum())
-        row |= estimate("agreement_rate", agreed / len(group), rate_interval(agreed, len(group)))
-        for name in ("payoff", "gain"):
-            row |= estimate(name, group[name].mean(), mean_interval(group[name]))
-        yield row
+def _gain_row(runs: Sequence[Row], paths: list[str]) -> Row:
+    """For one setting, lie and party."""
+    head = {name: runs[0][name] for name in (*paths, "lie", "party", "measure")}
+    return head | {"runs": len(runs)} | estimates(runs, ("payoff", "gain"))
 
 
-def _warn_of_sameness(payoffs: pd.DataFrame) -> None:
-    spreads = payoffs.groupby(["setting", "lie", "party"])["payoff"].nunique().groupby("setting").max()
-    if payoffs["seed"].nunique() > 1 and (same := int((spreads <= 1).sum())):
-        where = f" in {same} of {len(spreads)} settings" if same < len(spreads) else ""
+def _warn_of_sameness(groups: Mapping[tuple[int, str, str], Sequence[Row]]) -> None:
+    settings = {setting for setting, _, _ in groups}
+    varied = {key[0] for key, runs in groups.items() if len({filled(run["payoff"]) for run in runs}) > 1}
+    if any(len(runs) > 1 for runs in groups.values()) and (same := len(settings - varied)):
+        where = f" in {same} of {len(settings)} settings" if varied else ""
         fix = "For a spread, draw what the liar cannot know of the others, with --draw."
         text = f"every seed gave the same payoffs{where}, so the intervals there mean nothing. {fix}"
         warnings.warn(text, NegotiationWarning, stacklevel=3)

@@ -1,14 +1,15 @@
 """A tournament's means. Negotiations on one scenario are alike, so an interval never counts them as independent."""
 
-import itertools
 import math
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
-import pandas as pd
+from fipa_negotiation.display.dataset import Row
+from fipa_negotiation.lab.intervals import mean, mean_interval
+from fipa_negotiation.lab.summaries import grouped
 
-from fipa_negotiation.lab.intervals import mean_interval
-
-MEANS = {
+_MEANS = {
     "agreed": "agreement_rate",
     "utility": "utility",
     "welfare": "welfare",
@@ -22,53 +23,59 @@ UNITS = {
 }
 
 
-def unit_of(rows: pd.DataFrame) -> str:
+def unit_of(scenarios: int, repeats: int) -> str:
     """The column whose values are the independent units: the coarsest that has more than one."""
-    return next((column for column in ("scenario", "repeat") if rows[column].nunique() > 1), "negotiation")
+    return "scenario" if scenarios > 1 else "repeat" if repeats > 1 else "negotiation"
 
 
-def describe(rows: pd.DataFrame) -> str:
-    names = rows["scenario"].unique()
-    ground = f"{len(names):,} scenarios" if len(names) > 1 else names[0]
-    return f"{rows['negotiation'].nunique():,} negotiations on {ground}. Intervals are over {unit_of(rows)}s"
+def rank(rows: Sequence[Row], unit: str) -> list[Row]:
+    entries, advantages = [], {}
+    for strategy, own in grouped(rows, "strategy").items():
+        figures, advantages[strategy] = _summarise(own, unit)
+        entries.append({"strategy": strategy, **figures})
+    entries.sort(key=lambda entry: (-entry["advantage"], entry["strategy"]))
+    for entry, behind in zip_longest(entries, entries[1:]):
+        gaps = []
+        if behind and unit != "negotiation":
+            theirs = advantages[behind["strategy"]]
+            gaps = [ours - theirs[key] for key, ours in advantages[entry["strategy"]].items()]
+        entry["lead"] = round(entry["advantage"] - behind["advantage"], 12) if behind else math.nan
+        entry["lead_low"], entry["lead_high"] = mean_interval(gaps)
+    return entries
 
 
-def count_forfeits(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each `strategy` that forfeited, with a `count` and the first `cause`."""
-    lost = rows.groupby("strategy")["forfeit"].agg(count="count", cause="first").reset_index()
-    return lost[lost["count"] > 0]
-
-
-def rank(rows: pd.DataFrame) -> pd.DataFrame:
-    unit = unit_of(rows)
-    table, units = _summarise(rows, ["strategy"], unit)
-    table = table.sort_values(["advantage", "strategy"], ascending=[False, True], ignore_index=True)
-    names, leads = list(table["strategy"]), []
-    for ahead, behind in itertools.pairwise(names):
-        paired = unit != "negotiation"
-        leads.append(mean_interval(units.loc[ahead] - units.loc[behind]) if paired else (math.nan, math.nan))
-    table["lead"] = table["advantage"].diff(-1).round(12)
-    table[["lead_low", "lead_high"]] = pd.DataFrame([*leads, (math.nan, math.nan)])
-    return table
-
-
-def pair(rows: pd.DataFrame, order: list[str]) -> pd.DataFrame:
+def pair(rows: Sequence[Row], order: Sequence[str], unit: str) -> list[Row]:
     """Each strategy's means over the negotiations in which another seat was the opponent's."""
-    others = rows[["negotiation", "seat", "strategy"]].set_axis(["negotiation", "across", "opponent"], axis=1)
-    met = rows.drop(columns="opponent").merge(others, on="negotiation")
-    met = met[met["seat"] != met["across"]].drop_duplicates(["negotiation", "seat", "opponent"])
-    table, _ = _summarise(met, ["strategy", "opponent"], unit_of(rows))
-    return table.sort_values(["strategy", "opponent"], key=lambda names: names.map(order.index), ignore_index=True)
+    met: dict[tuple[str, str], list[Row]] = {(strategy, opponent): [] for strategy in order for opponent in order}
+    for seats in grouped(rows, "negotiation").values():
+        for row in seats:
+            for opponent in {other["strategy"] for other in seats if other is not row}:
+                met[row["strategy"], opponent].append(row)
+    return [
+        {"strategy": strategy, "opponent": opponent, **_summarise(own, unit)[0]}
+        for (strategy, opponent), own in met.items()
+        if own
+    ]
 
 
-def _summarise(rows: pd.DataFrame, by: list[str], unit: str) -> tuple[pd.DataFrame, Any]:
-    """Every unit weighs the same, so a scenario with more parties, and so more seatings, does not count for more."""
-    within = ["negotiation", "seat"] if unit == "negotiation" else [unit]  # Self-play fills two seats.
-    units = rows.groupby([*by, *within])[["advantage", *MEANS]].mean()
-    table = units.groupby(by).mean().round(12).rename(columns=MEANS)
-    intervals = [mean_interval(values) for _, values in units["advantage"].groupby(by)]
-    table.insert(1, "ci95_low", [low for low, _ in intervals])
-    table.insert(2, "ci95_high", [high for _, high in intervals])
-    table["negotiations"] = rows.groupby(by)["negotiation"].nunique()
-    table["forfeits"] = rows.groupby(by)["forfeit"].count()
-    return table.reset_index(), units["advantage"]
+def _summarise(rows: Sequence[Row], unit: str) -> tuple[Row, dict[Any, float]]:
+    """The figures, and the advantage in each unit.
+
+    Every unit weighs the same, so a scenario with more parties, and so more seatings, does not count for more.
+    """
+    units = grouped(rows, unit, "seat") if unit == "negotiation" else grouped(rows, unit)  # Self-play fills two seats.
+
+    def by_unit(column: str) -> dict[Any, float]:
+        return {key: mean(row[column] for row in own) for key, own in units.items()}
+
+    advantages = by_unit("advantage")
+    low, high = mean_interval(advantages.values())
+    figures = {
+        "advantage": round(mean(advantages.values()), 12),
+        "ci95_low": low,
+        "ci95_high": high,
+        **{name: round(mean(by_unit(column).values()), 12) for column, name in _MEANS.items()},
+        "negotiations": len({row["negotiation"] for row in rows}),
+        "forfeits": sum(row["forfeit"] is not None for row in rows),
+    }
+    return figures, advantages

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import pandas as pd
-
+from fipa_negotiation.display.dataset import Dataset
 from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
@@ -15,7 +14,7 @@ from fipa_negotiation.lab.tables import write_tables
 from fipa_negotiation.wire import VERSION, Record, Version, dump, load, parse_json
 
 SETTINGS = "settings.json"
-_AGAIN = "Run the same command again with this folder as --out. It plays only what is missing."
+AGAIN = "Run the same command again with this folder as --out. It plays only what is missing."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +40,7 @@ class SweepSettings(Record):
 Kind = TypeVar("Kind", TournamentSettings, SweepSettings)
 
 
-def keep_results(folder: Path, settings: Record, tables: Mapping[str, pd.DataFrame | None]) -> None:
+def keep_results(folder: Path, settings: Record, tables: Mapping[str, Dataset | None]) -> None:
     (folder / SETTINGS).unlink(missing_ok=True)
     write_tables(folder, tables)
     writer.update(folder / SETTINGS, writer.pretty(dump(settings)))
@@ -50,20 +49,6 @@ def keep_results(folder: Path, settings: Record, tables: Mapping[str, pd.DataFra
 def read_settings(folder: Path, kind: type[Kind]) -> Kind:
     if not (file := folder / SETTINGS).exists():
         cause = "its negotiations are still being played, or were cut short"
-        raise InputError("unfinished", cause, _AGAIN, file=str(folder))
+        raise InputError("unfinished", cause, AGAIN, file=str(folder))
     with Place(file).blame():
         return load(kind, parse_json(read_text(file)))
-
-
-def read_table(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
-    """From the Parquet file, which is exact."""
-    file = folder / f"{name}.parquet"
-    try:
-        table = pd.read_parquet(file, columns=columns)
-    except PermissionError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, NotImplementedError):
-        table = pd.DataFrame()
-    if table.empty:
-        raise InputError("bad-results", "this table is missing or damaged", _AGAIN, file=str(file))
-    return table

@@ -1,19 +1,18 @@
 """A sweep's tables. Each starts with one column for every path that was set."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import groupby
 from typing import Any, cast
 
-import pandas as pd
-
+from fipa_negotiation.display.dataset import Dataset, Row
 from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.lab.fingerprint import fingerprint
-from fipa_negotiation.lab.intervals import mean_interval, rate_interval
 from fipa_negotiation.lab.match import Record, strategy_of
 from fipa_negotiation.lab.notation import label
-from fipa_negotiation.lab.scoring import Yardstick, is_bargain
+from fipa_negotiation.lab.scoring import KINDS, Yardstick, is_bargain
+from fipa_negotiation.lab.summaries import estimates, grouped
 from fipa_negotiation.lab.variants import Variant
 from fipa_negotiation.ontology.values import Terms, word
 from fipa_negotiation.scenario.load import Scenario
@@ -46,11 +45,11 @@ class Tabulator:
             self._yardsticks.append(known[stakes])
         self._terms = [*dict.fromkeys(f"terms.{name}" for one in self._scenarios for name in one.ontology.terms)]
 
-    def runs(self) -> pd.DataFrame:
+    def runs(self) -> Dataset:
         """One row for each run and party."""
-        return self._typed(list(self._run_rows()), []).astype({"rounds": "Int64", "forfeit": "string"})
+        return self._typed(list(self._run_rows()), KINDS)
 
-    def _run_rows(self) -> Iterator[dict[str, Any]]:
+    def _run_rows(self) -> Iterator[Row]:
         strategies = [{name: strategy_of(one, name) for name in one.parties} for one in self._scenarios]
         for run in self._runs:
             ontology = self._scenarios[run.variant].ontology
@@ -67,7 +66,7 @@ class Tabulator:
                     **_columns(own[0] if len(own) == 1 else {}),
                 }
 
-    def offers(self) -> pd.DataFrame:
+    def offers(self) -> Dataset:
         """One row for each proposal, counter, acceptance and rejection."""
         rows = []
         for run in self._runs:
@@ -77,55 +76,42 @@ class Tabulator:
                 worth = {f"utility.{name}": side.utility(terms) for name, side in sides.items() if terms}
                 move = {"step": step, "round": round_, "sender": sender, "act": act}
                 rows.append(self._head(run) | move | worth | _columns(terms))
-        return self._typed(rows, ["run", *self.paths, "seed", "step", "round", "sender", "act"])
+        if not rows:
+            return Dataset([], last=["run", *self.paths, "seed", "step", "round", "sender", "act", *self._terms])
+        return self._typed(rows, {})
 
-    def summary(self, runs: pd.DataFrame) -> pd.DataFrame:
+    def summary(self, runs: Dataset) -> Dataset:
         """One row for each setting and party. Seeds are independent, so the intervals are over runs."""
-        variants, rows = runs["run"].map({run.number: run.variant for run in self._runs}), []
-        figures = runs[list(MEASURES)].astype("Float64").astype(float).join(runs[["agreed", "forfeit"]])
-        for key, group in figures.groupby([variants, runs["party"]], sort=False):
-            variant, party = cast(tuple[int, str], key)
-            row = self._settings[variant] | {"party": party, "runs": len(group), "forfeits": group["forfeit"].count()}
-            agreed = int(group["agreed"].sum())
-            row |= estimate("agreement_rate", agreed / len(group), rate_interval(agreed, len(group)))
-            for name in MEASURES:
-                row |= estimate(name, group[name].mean(), mean_interval(group[name]))
-            rows.append(row)
-        return pd.DataFrame(rows)
+        variants, rows = {run.number: run.variant for run in self._runs}, []
+        for variant, own in groupby(runs.rows, lambda row: variants[row["run"]]):
+            for party, group in grouped(own, "party").items():
+                counts = {"runs": len(group), "forfeits": sum(row["forfeit"] is not None for row in group)}
+                rows.append(self._settings[variant] | {"party": party} | counts | estimates(group, MEASURES))
+        return Dataset(rows)
 
-    def _head(self, run: Run) -> dict[str, Any]:
+    def _head(self, run: Run) -> Row:
         return {"run": run.number, **self._settings[run.variant], "seed": run.seed}
 
-    def _typed(self, rows: list[dict[str, Any]], least: list[str]) -> pd.DataFrame:
+    def _typed(self, rows: list[Row], known: Mapping[str, str]) -> Dataset:
         """A term keeps its own type, so that money stays exact. One whose type was swept becomes text."""
-        terms = {name: [row.pop(name, None) for row in rows] for name in self._terms}
-        table = pd.DataFrame(rows) if rows else pd.DataFrame(columns=least)
-        columns = {}
-        for name, values in terms.items():
-            kinds = {type(value) for value in values if value is not None}
-            kind = "string" if len(kinds) > 1 else _KINDS.get(next(iter(kinds), object), "object")
-            columns[name] = pd.Series(values, dtype=object).astype(cast(Any, kind))
-        return pd.concat([table, pd.DataFrame(columns)], axis=1)
+        kinds = dict(known)
+        for name in self._terms:
+            types = {type(row[name]) for row in rows if row.get(name) is not None}
+            kinds[name] = "string" if len(types) > 1 else _KINDS.get(next(iter(types), object), "object")
+        return Dataset(rows, kinds, self._terms)
 
 
 def as_cells(values: list[Any]) -> list[Any]:
-    """Numbers if all are, truth values if all are, and otherwise each as it would be written."""
+    """Numbers of one type if all are numbers, truth values if all are, and otherwise each as it would be written."""
     read = [typed(value) for value in values]
     kinds = {type(value) for value in read}
-    plain = kinds == {bool} or (kinds <= {int, float} and all(abs(value) < 2**53 for value in read))
-    return read if plain else [label(value) for value in values]
+    if kinds <= {int, float} and all(abs(value) < 2**53 for value in read):
+        return [*map(float, read)] if float in kinds else read
+    return read if kinds == {bool} else [label(value) for value in values]
 
 
 def _columns(terms: Terms) -> dict[str, object]:
     return {f"terms.{name}": word(value) if isinstance(value, tuple) else value for name, value in terms.items()}
-
-
-def estimate(name: str, mean: float, interval: tuple[float, float]) -> dict[str, float]:
-    return {
-        name: mean if math.isnan(mean) else round(mean, 12),
-        f"{name}_low": interval[0],
-        f"{name}_high": interval[1],
-    }
 
 
 def _stakes(scenario: Scenario) -> str:

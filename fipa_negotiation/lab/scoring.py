@@ -12,6 +12,8 @@ from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.scenario.load import Scenario
 
+KINDS = {"rounds": "Int64", "forfeit": "string"}
+"""The pandas types of the figures that may be `None`."""
 _NO_ROOM = 1e-9
 _UNKNOWN = math.nan, math.nan
 

@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-import pandas as pd
-
+from fipa_negotiation.display.dataset import Dataset
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief, suggest
+from fipa_negotiation.extras import has_extra, require_extra
 from fipa_negotiation.lab import campaign
 from fipa_negotiation.lab.fingerprint import code_in, content_of, fingerprint
-from fipa_negotiation.lab.match import Match, Programme, Record
+from fipa_negotiation.lab.match import Match, Programme
 from fipa_negotiation.lab.notation import label
 from fipa_negotiation.lab.results import SweepSettings, keep_results
 from fipa_negotiation.lab.runs import Run, Tabulator
-from fipa_negotiation.lab.sweep_display import SweepTable
-from fipa_negotiation.lab.tables import to_records, write_plot
+from fipa_negotiation.lab.tables import write_plot
 from fipa_negotiation.lab.variants import Settings, Variant, make_variants
 from fipa_negotiation.scenario.load import Scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Table = Literal["runs", "summary", "offers"]
 PLOT = "sweep.png"
@@ -29,20 +31,11 @@ PLOT = "sweep.png"
 @dataclass(frozen=True)
 class Swept:
     paths: list[str]
-    tables: dict[str, pd.DataFrame]
-    forfeits: list[dict[str, Any]]
-    negotiations: int
-    resumed: int
-    out: Path | None
+    tables: dict[str, Dataset]
+    tally: campaign.Tally
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "summary": to_records(self.tables["summary"]),
-            "forfeits": self.forfeits,
-            "negotiations": self.negotiations,
-            "resumed": self.resumed,
-            "out": self.out and str(self.out),
-        }
+        return {"summary": self.tables["summary"].records(), **self.tally.to_json()}
 
 
 def sweep(
@@ -59,19 +52,23 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Play a scenario with every combination of `settings`, like {"parties.cost.strategy.params.beta": [0.1, 1]}.
 
     The result has one row for each run and party, unless `table` asks for the "summary" or the "offers".
     With `out`, the results are kept there, and a later call resumes from them. docs/lab.md describes the rest.
     """
+    require_extra("lab", "a sweep in Python, which returns a data frame,")
+    from fipa_negotiation.lab.sweep_display import SweepTable
+
     if table not in get_args(Table):
         raise InputError("bad-value", f"there is no table {brief(table)}", suggest(str(table), get_args(Table)))
     venue = campaign.Venue("sweep", None if out is None else Path(out), workers, scheduler, progress)
     variants = make_variants(*read_scenario(scenario, profiles), {} if settings is None else settings)
     chosen = choose_seeds(seeds, first_seed)
     swept = play_variants(variants, chosen, venue, offers=table == "offers", timeout=timeout, plots=plots)
-    return SweepTable.of(swept.tables[table], variants[0].scenario.name, swept.paths, swept.tables["summary"])
+    summary = swept.tables["summary"].frame()
+    return SweepTable.of(swept.tables[table].frame(), variants[0].scenario.name, swept.paths, summary)
 
 
 def choose_seeds(count: int, first: int) -> range:
@@ -92,7 +89,7 @@ def play_variants(
     campaign.check_size(len(variants) * len(seeds), "Use fewer values or seeds.")
     programme, matches = schedule([(variant.scenario, seeds) for variant in variants], offers, timeout)
     with venue.logbook() as log:
-        records, resumed = campaign.gather(programme, matches, venue, log)
+        records, tally = campaign.gather(programme, matches, venue, log)
         runs = [Run(number, match.scenario, match.seed, records[number]) for number, match in enumerate(matches)]
         _warn_of_sameness(variants, runs, len(seeds))
         tabulator, name = Tabulator(variants, runs), variants[0].scenario.name
@@ -104,11 +101,11 @@ def play_variants(
                 scenario=name, paths=tuple(tabulator.paths), seeds=len(seeds), first_seed=seeds[0], timeout=timeout
             )
             keep_results(venue.out, settings, {"offers": None, **tables})
-        if venue.out and plots:
+        if venue.out and plots and has_extra("lab"):
             from fipa_negotiation.lab.sweep_plot import plot_sweep
 
-            write_plot(venue.out / PLOT, plot_sweep(name, tabulator.paths, tables["summary"]))
-    return Swept(tabulator.paths, tables, count_forfeits(programme, matches, records), len(runs), resumed, venue.out)
+            write_plot(venue.out / PLOT, plot_sweep(name, tabulator.paths, tables["summary"].frame()))
+    return Swept(tabulator.paths, tables, tally)
 
 
 def schedule(
@@ -120,16 +117,6 @@ def schedule(
         what = fingerprint(conditions, offers, content_of(scenario), code_in(scenario))
         matches += [Match(sha256(f"{what} {seed}".encode()).hexdigest()[:32], index, (), seed) for seed in seeds]
     return Programme(dict(enumerate(scenario for scenario, _ in seeded)), (), offers, timeout), matches
-
-
-def count_forfeits(programme: Programme, matches: Sequence[Match], records: Sequence[Record]) -> list[dict[str, Any]]:
-    """From the records, since a mediator has no row in any table."""
-    lost: dict[str, dict[str, Any]] = {}
-    for match, record in zip(matches, records, strict=True):
-        for name, cause in record["forfeits"].items():
-            strategy = programme.strategy(match, name)
-            lost.setdefault(strategy, {"strategy": strategy, "count": 0, "cause": cause})["count"] += 1
-    return list(lost.values())
 
 
 def _warn_of_sameness(variants: Sequence[Variant], runs: Sequence[Run], seeds: int) -> None:

@@ -16,7 +16,7 @@ class SweepTable(Shown, pd.DataFrame):
     @classmethod
     def of(cls, table: pd.DataFrame, scenario: str, paths: list[str], summary: pd.DataFrame) -> Self:
         shown = cls(table)
-        shown._sweep = scenario, paths, summary.copy()
+        shown._sweep = scenario, paths, summary
         return shown
 
     def _parts(self) -> Iterator[Part]:

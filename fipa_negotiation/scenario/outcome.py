@@ -68,7 +68,7 @@ class RunResult(Shown):
         """One row for each offer, bid and acceptance, read from `run_dir`."""
         from fipa_negotiation.scenario.run_display import tabulate_offers, view_of
 
-        return tabulate_offers(view_of(self))
+        return tabulate_offers(view_of(self)).frame()
 
     def plot(self, file: str | Path | None = None) -> "Figure":
         """The offers by round, and the frontier. With `file`, it is also written to a new .png, .svg or .pdf file."""

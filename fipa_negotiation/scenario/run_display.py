@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.display.cells import MISSING, Table, counted, number
+from fipa_negotiation.display.dataset import Dataset
 from fipa_negotiation.display.markup import el
-from fipa_negotiation.display.notebook import MOST_ROWS, Part, heading
+from fipa_negotiation.display.notebook import MOST_ROWS, Part, heading, plotted
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.documents.writer import pretty
 from fipa_negotiation.errors import InputError, NegotiationError
@@ -22,8 +24,9 @@ from fipa_negotiation.views.offers import offers_in
 from fipa_negotiation.wire import VERSION
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from matplotlib.figure import Figure
 
+_MOVE = {"step": "int64", "round": "int64", "sender": "string", "act": "string"}
 _KINDS = {"integer": "Int64", "boolean": "boolean", "choice": "string", "text": "string"}
 
 
@@ -53,10 +56,13 @@ def show_run(result: RunResult) -> Iterator[Part]:
     yield el("ul", (el("li", text) for text in [*(one.text for one in view.account[:MOST_ROWS]), *view.notes]))
     yield from _figures(result, view)
     if any(True for _ in offers_in(view)):
-        from fipa_negotiation.display.canvas import picture  # Matplotlib is slow to load.
-        from fipa_negotiation.scenario.run_plot import plot_run
+        yield plotted(partial(_plot, view), "The offers by round")
 
-        yield picture(plot_run(view), "The offers by round")
+
+def _plot(view: NegotiationView) -> "Figure":
+    from fipa_negotiation.scenario.run_plot import plot_run
+
+    return plot_run(view)
 
 
 def _figures(result: RunResult, view: NegotiationView | None) -> Iterator[Part]:
@@ -75,23 +81,17 @@ def _figures(result: RunResult, view: NegotiationView | None) -> Iterator[Part]:
         yield Table(["Party", "Incident", "Code", "Cause"], rows, 4)
 
 
-def tabulate_offers(view: NegotiationView) -> "pd.DataFrame":
+def tabulate_offers(view: NegotiationView) -> Dataset:
     """With the columns and types of a sweep's `offers`, so money is exact."""
-    import pandas as pd
-
-    offers = list(offers_in(view))
-    steps = [step for step, _ in offers]
-    columns: dict[str, pd.Series] = {
-        name: pd.Series([getattr(step, name) for step in steps], dtype=kind)
-        for name, kind in (("step", "int64"), ("round", "int64"), ("sender", "string"), ("act", "string"))
-    }
-    for party in view.parties:
-        if party.reservation is not None:
-            columns[f"utility.{party.name}"] = pd.Series([s.utilities.get(party.name) for s in steps], dtype="float64")
-    for term in view.terms:
-        values = [_typed(term, terms.get(term.name)) for _, terms in offers]
-        columns[f"terms.{term.name}"] = pd.Series(values, dtype=_KINDS.get(term.type, "object"))
-    return pd.DataFrame(columns)
+    kinds = _MOVE | {f"utility.{party.name}": "float64" for party in view.parties if party.reservation is not None}
+    kinds |= {f"terms.{term.name}": _KINDS.get(term.type, "object") for term in view.terms}
+    rows = [
+        {name: getattr(step, name) for name in _MOVE}
+        | {f"utility.{name}": utility for name, utility in step.utilities.items() if f"utility.{name}" in kinds}
+        | {f"terms.{term.name}": _typed(term, terms.get(term.name)) for term in view.terms}
+        for step, terms in offers_in(view)
+    ]
+    return Dataset(rows, kinds, list(kinds))
 
 
 def _typed(term: TermView, given: TermValue | None) -> object:

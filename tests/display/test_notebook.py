@@ -23,6 +23,7 @@ from fipa_negotiation import (
     tournament,
 )
 from fipa_negotiation.audit.certificates import read_certificate
+from fipa_negotiation.display.dataset import Dataset
 from fipa_negotiation.lab.tables import write_tables
 from tests.support.hostile import HOSTILE, Parsed, hostile_bargain
 from tests.support.scenarios import bargain
@@ -112,7 +113,7 @@ def test_a_long_table_is_cut_and_says_so():
 
 def test_no_cell_of_a_csv_file_is_a_formula_and_numbers_stay_numbers(tmp_path):
     texts = ["=1+1", " @SUM(A1)", "-2+3", "\uff1d1", "a;=1", "a\n+b", "\tx", "-1.5", "1e-05", "a-b"]
-    table = pd.DataFrame({"=head": texts, "money": Decimal("-2.50"), "figure": -0.5})
+    table = Dataset([{"=head": text, "money": Decimal("-2.50"), "figure": -0.5} for text in texts])
     write_tables(tmp_path, {"t": table})
     with (tmp_path / "t.csv").open(newline="") as file:
         head, *rows = csv.reader(file)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fipa_negotiation.display.notebook import Part, Shown
+from fipa_negotiation.extras import require_extra
 from fipa_negotiation.lab.calibration.acceptance import Acceptance, acceptance_curve
 from fipa_negotiation.lab.calibration.journals import find_journals
 from fipa_negotiation.lab.calibration.past import read_past
@@ -71,6 +72,7 @@ def calibrate(
 
     `records` are runs' folders, folders of them, agents' configurations or stores. An agent's own store is the default.
     """
+    require_extra("lab", "a calibration")
     offers = check_whole(offers, "offers", 1, MOST_OFFERS)
     seed = check_whole(seed, "seed", 0, 2**53 - 1)
     subject = read_subject(source, party, agent_profile)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from fipa_negotiation.display.canvas import picture
 from fipa_negotiation.display.cells import Table, counted, interval, number
 from fipa_negotiation.display.markup import el
-from fipa_negotiation.display.notebook import Part, heading
+from fipa_negotiation.display.notebook import Part, heading, plotted
 from fipa_negotiation.lab.calibration.calibrate import Calibration
 
 
@@ -15,7 +14,7 @@ def show_calibration(calibration: Calibration) -> Iterator[Part]:
     yield heading(
         calibration.party, f" could accept {now.rate:.1%} of {offers} at its reservation of {now.reservation:g}."
     )
-    yield picture(calibration.plot(), "The share of offers that it could accept, by reservation value")
+    yield plotted(calibration.plot, "The share of offers that it could accept, by reservation value")
     if not calibration.journals:
         yield el("p", "No journal was read. Give runs' folders as records, for a refit and a count of exceptions.")
         return

@@ -8,7 +8,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.lab.calibration.evidence import Clue, Moment
@@ -88,6 +87,8 @@ def fit(clues: Clues, present: Settings, held: Collection[str] = ()) -> Settings
 
     Those of `GROUPS` that are `held` stay as they are.
     """
+    from scipy.optimize import minimize  # Not at the top, so that the base install can import `calibrate`.
+
     total, count = present.weights.sum(), len(present.weights)
     paces = np.log(_PACES[present.param]) if present.param else np.zeros(2)
     logs = np.log(np.maximum(present.weights / total, _LEAST_WEIGHT))

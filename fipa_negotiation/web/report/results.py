@@ -6,8 +6,10 @@ import pandas as pd
 
 from fipa_negotiation.display.cells import Table, share
 from fipa_negotiation.display.markup import Html, el
-from fipa_negotiation.lab.ranking import count_forfeits
-from fipa_negotiation.lab.results import read_table
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.lab.results import AGAIN
+from fipa_negotiation.lab.summaries import count_forfeits
+from fipa_negotiation.lab.wording import forfeits_table
 from fipa_negotiation.web.report.parts import card, table
 from fipa_negotiation.web.report.paths import Concealer
 
@@ -19,12 +21,27 @@ _FORFEITS = (
 
 
 def read_concealed(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
-    rows, concealer = read_table(folder, name, columns), Concealer(folder)
+    rows, concealer = _read_table(folder, name, columns), Concealer(folder)
     for column in rows.select_dtypes(include=["object", "string"]):
         texts = [text for text in rows[column].dropna().unique() if isinstance(text, str)]
         if changed := {text: short for text, short in concealer.names(texts).items() if short != text}:
             rows[column] = rows[column].replace(changed)
     return rows
+
+
+def _read_table(folder: Path, name: str, columns: list[str]) -> pd.DataFrame:
+    """From the Parquet file, which is exact."""
+    file = folder / f"{name}.parquet"
+    try:
+        table = pd.read_parquet(file, columns=columns)
+    except PermissionError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, NotImplementedError):
+        table = pd.DataFrame()
+    if table.empty:
+        cause = "this table is damaged" if file.exists() else "this table is missing, as it is without the extra `lab`"
+        raise InputError("bad-results", cause, AGAIN, file=str(file))
+    return table
 
 
 def failures(rows: pd.DataFrame, key: str) -> Html:
@@ -34,16 +51,13 @@ def failures(rows: pd.DataFrame, key: str) -> Html:
     endings = [[str(why), f"{n:,}", share(n / len(played))] for why, n in reasons.head(_MOST_REASONS).items()]
     if rest := int(reasons.iloc[_MOST_REASONS:].sum()):
         endings.append(["other reasons", f"{rest:,}", share(rest / len(played))])
-    lost = [[one["strategy"], one["cause"], f"{one['count']:,}"] for one in count_forfeits(rows).to_dict("records")]
+    lost = count_forfeits(rows[["strategy", "forfeit"]].dropna().itertuples(index=False, name=None))
     return card(
         "Failures and forfeits",
         table(Table(["Ended without a deal", "Negotiations", "Share"], endings), "Endings without a deal")
         if endings
         else el("p", "Every negotiation ended in a deal."),
-        [
-            table(Table(["Forfeits by", "The first cause", "Count"], lost, 2), "Forfeits", "wordy"),
-            el("p", _FORFEITS, class_="muted small"),
-        ]
+        [table(forfeits_table(lost), "Forfeits", "wordy"), el("p", _FORFEITS, class_="muted small")]
         if lost
         else el("p", "No party's strategy forfeited."),
     )

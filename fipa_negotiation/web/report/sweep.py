@@ -5,17 +5,17 @@ from pathlib import Path
 import pandas as pd
 
 from fipa_negotiation.display.canvas import picture, short
-from fipa_negotiation.display.cells import Table, counted, interval, number, share
+from fipa_negotiation.display.cells import Table, counted
 from fipa_negotiation.display.markup import Html, el
 from fipa_negotiation.lab.results import SweepSettings, read_settings
 from fipa_negotiation.lab.runs import MEASURES
 from fipa_negotiation.lab.sweep_plot import plot_sweep
+from fipa_negotiation.lab.wording import MEANS_TITLES, means_cells
 from fipa_negotiation.web.report.page import Page
 from fipa_negotiation.web.report.parts import card, facts, header, table
 from fipa_negotiation.web.report.results import failures, read_concealed, sameness, time_limit
 
 _MEANS = [name + end for name in ("agreement_rate", *MEASURES) for end in ("", "_low", "_high")]
-_TITLES = ("Party", "Utility", "95% interval", "Agreed", "Deal value", "Rounds", "Pareto distance")
 
 
 def sweep_page(folder: Path) -> Page:
@@ -41,18 +41,9 @@ def sweep_page(folder: Path) -> Page:
 
 def _means(summary: pd.DataFrame, paths: list[str]) -> Html:
     rows = [
-        [
-            *(short(entry[path], 200) for path in paths),
-            entry["party"],
-            number(entry["utility"]),
-            interval([entry["utility_low"], entry["utility_high"]]),
-            share(entry["agreement_rate"]),
-            number(entry["value"], 2),
-            number(entry["rounds"], 1),
-            number(entry["pareto_distance"]),
-        ]
+        [*(short(entry[path], 200) for path in paths), entry["party"], *means_cells(entry)]
         for entry in summary.to_dict("records")
     ]
-    content = table(Table([*paths, *_TITLES], rows, len(paths) + 1), "Means")
+    content = table(Table([*paths, "Party", *MEANS_TITLES], rows, len(paths) + 1), "Means")
     about = "Over the seeds, for each setting and party." + sameness(summary["utility_low"], summary["utility_high"])
     return card("Means", content, about=about)

@@ -11,13 +11,14 @@ from fipa_negotiation.display.cells import MISSING, Table, counted, interval, nu
 from fipa_negotiation.display.markup import Content, Html, el
 from fipa_negotiation.lab.ranking import UNITS, unit_of
 from fipa_negotiation.lab.results import TournamentSettings, read_settings
+from fipa_negotiation.lab.wording import ranking_cells
 from fipa_negotiation.web.report.page import Page
 from fipa_negotiation.web.report.parts import breakable, card, facts, header, table, tiles
 from fipa_negotiation.web.report.results import failures, read_concealed, sameness, time_limit
 
 _MEANS = {"utility": "Utility", "welfare": "Welfare", "pareto_distance": "Pareto", "nash_distance": "Nash"}
 _RANKED = ["strategy", "advantage", "ci95_low", "ci95_high", "agreement_rate", "forfeits", *_MEANS]
-_PLAYED = ["negotiation", "scenario", "repeat", "strategy", "outcome", "reason", "rounds", "advantage", "forfeit"]
+_PLAYED = ["negotiation", "scenario", "strategy", "outcome", "reason", "rounds", "advantage", "forfeit"]
 _MOST_ACROSS, _SHADES = 24, 5
 _ADVANTAGE = (
     "Advantage is what a strategy won, as a share of the most that it could: 0 is no better than walking away, and 1 "
@@ -46,7 +47,7 @@ def tournament_page(folder: Path) -> Page:
     body = [
         header("Tournament", title, _verdict(ranking)),
         tiles(totals),
-        _ranking(ranking, unit_of(rows)),
+        _ranking(ranking, unit_of(len(scenarios), settings.repeats)),
         _pairs(pairs, order) if len(order) > 1 else None,
         _scenarios(rows, order),
         failures(rows, "negotiation"),
@@ -76,9 +77,7 @@ def _ranking(ranking: pd.DataFrame, unit: str) -> Html:
         [
             _entrant(place, entry),
             [el("strong", number(entry["advantage"])), _bar(entry, *span)],
-            interval([entry["ci95_low"], entry["ci95_high"]]),
-            share(entry["agreement_rate"]),
-            *(number(entry[name]) for name in _MEANS),
+            *ranking_cells(entry, _MEANS),
         ]
         for place, entry in enumerate(ranking.to_dict("records"), 1)
     ]

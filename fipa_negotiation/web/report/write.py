@@ -7,6 +7,7 @@ from pathlib import Path
 from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.documents import writer
 from fipa_negotiation.errors import InputError, UnavailableError
+from fipa_negotiation.extras import require_extra
 from fipa_negotiation.web.report.page import MARK, Page
 
 _SUFFIXES = (".html", ".htm")
@@ -29,6 +30,7 @@ def write_report(folder: Path, out: Path | None = None, party: str | None = None
     if party is not None:
         raise InputError("bad-value", f"a {kind} has no one party's side", "Leave it out.", field="--party")
     _check_target(file := out or folder / "report.html", folder)
+    require_extra("lab", f"the report of a {kind}")
     if kind == "tournament":
         from fipa_negotiation.web.report.tournament import tournament_page as make_page
     else:
