@@ -19,7 +19,7 @@ _NAME = "fipa-negotiation"
 
 # For each extra that is checked before its imports are due, the modules that the base install lacks.
 _MODULES = {
-    "advisor": ("fastapi", "uvicorn", "nashpy"),
+    "api": ("fastapi", "uvicorn", "prometheus_client"),
     "dask": ("distributed",),
     "lab": ("pandas", "pyarrow", "matplotlib", "scipy"),
 }

@@ -7,7 +7,7 @@ import typer
 
 from fipa_negotiation.cli.figures import show
 from fipa_negotiation.cli.output import JsonFlag, Output, command
-from fipa_negotiation.display.cells import interval, number
+from fipa_negotiation.display.cells import counted, interval, number
 from fipa_negotiation.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,9 +66,7 @@ def _show_exceptions(calibration: "Calibration", output: Output) -> None:
         output.say("No journal was read. Name runs' folders after the file, for a refit and a count of exceptions.")
         return
     count = sum(tally.count for tally in calibration.exceptions)
-    output.say(
-        ("Exceptions", "bold"), f": {count:,} in {calibration.journals:,} journal{'s' * (calibration.journals > 1)}"
-    )
+    output.say(("Exceptions", "bold"), f": {count:,} in {counted(calibration.journals, 'journal')}")
     if count:
         show(output, ["kind", "code", "count"], [[t.kind, t.code, f"{t.count:,}"] for t in calibration.exceptions], 2)
     if calibration.rulings:

@@ -4,9 +4,11 @@ Import this module before one that draws, so that a missing Matplotlib is report
 """
 
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ with needs_extra("lab", "a plot"):
     from matplotlib import rc_context
     from matplotlib.backend_bases import RendererBase
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 INK, FAINT, SLATE, BLUE = "#1f2937", "#e4e7ec", "#8794a8", "#2f6fb3"
 COLOURS = (BLUE, "#d55e00", "#009e73", "#a23fa0", "#c99700", "#56b4e9", "#7a5230", SLATE)
@@ -49,6 +52,7 @@ STYLE: Any = {
 _HEAD = 0.8  # In inches, as are all sizes.
 _FORMATS = ("png", "svg", "pdf")
 _MOST_PIXELS = 2_500_000
+_MOST_LAYERS = 4
 # Hollow and of falling sizes, so that solutions at one point all show.
 _MARKS = {
     "nash": ("o", 21, "#d55e00"),
@@ -122,6 +126,20 @@ def mark_style(criterion: str, scale: float = 1) -> dict[str, Any]:
         return {"marker": "*", "ms": 16 * scale**0.5, "color": INK, "mec": "white", "mew": 0.6}
     marker, size, colour = _MARKS[criterion]
     return {"marker": marker, "ms": size * scale**0.5, "color": colour, "mfc": "none", "mew": 1.7}
+
+
+def tell_apart(lines: Iterable[Line2D]) -> None:
+    """Widens each line that a later one runs along, so that it shows on both sides of that one. No point moves."""
+    covered = Counter[object]()
+    for line in reversed(list(lines)):
+        points = [(round(x, 9), round(y, 9)) for x, y in zip(*line.get_data(orig=False), strict=True)]
+        pieces: list[object] = [*pairwise(points)] or [*points]
+        layers = max((covered[piece] for piece in pieces), default=0)
+        for piece in pieces:
+            covered[piece] = layers + 1
+        line.set_linewidth(line.get_linewidth() + 2 * min(layers, _MOST_LAYERS))
+        if line.get_markersize() and line.get_markerfacecolor() != "none":  # Hollow marks differ in size already.
+            line.set_markersize(line.get_markersize() + 3 * min(layers, _MOST_LAYERS))
 
 
 def short(name: object, limit: int = 34) -> str:

@@ -1,5 +1,6 @@
 """Draws an analysis."""
 
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -9,11 +10,13 @@ from matplotlib.figure import Figure
 
 from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.analysis.solutions import TITLES
-from fipa_negotiation.display.canvas import BLUE, SLATE, Plot, mark_style, styled
+from fipa_negotiation.display.canvas import BLUE, SLATE, Plot, mark_style, short, styled, tell_apart
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.lab.analyze import Analysis, Assessment
 
 _SAMPLE = 5000  # How many outcomes are drawn, and the most points of a frontier that are.
 _MOST_PANELLED = 5  # For more parties, the panels of all pairs would be too small to read.
+_short = partial(short, limit=24)
 _FAINT, _TINT = "#d5d9e0", "#e9f2fb"
 
 
@@ -40,7 +43,7 @@ def _draw(analysis: Analysis, deal: Assessment | None) -> Figure:
         _profile(figure.subplots(), analysis, deal)
     within = f", within {analysis.epsilon:g}" if analysis.epsilon else ""
     verdict = ", and no zone of agreement" if analysis.zone.empty else ""
-    size = f"{len(analysis.frontier):,} point{'s' * (len(analysis.frontier) > 1)}"
+    size = counted(len(analysis.frontier), "point")
     title = f"{analysis.name}: {size} on the Pareto frontier{within}{verdict}"
     figure.suptitle(title, fontsize=13, fontweight="bold")
     handles, labels = figure.axes[0].get_legend_handles_labels()
@@ -86,6 +89,7 @@ def _profile(axes: Axes, analysis: Analysis, deal: Assessment | None) -> None:
     axes.hlines(reservations, places - 0.22, places + 0.22, color=BLUE, lw=1.2, ls="--", label="Reservation value")
     for utilities, style in _marks(analysis, deal, 0.8):
         axes.plot(places, utilities, lw=1.2, **style)
+    tell_apart(axes.lines)
     crowded = len(places) * max(len(_short(name)) for name in analysis.parties) > 50
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if crowded else {}
     axes.set_xticks(places, map(_short, analysis.parties), **slant)
@@ -101,7 +105,3 @@ def _marks(analysis: Analysis, deal: Assessment | None, scale: float) -> list[tu
     if deal:
         marks.append((deal.utilities, mark_style("deal", scale) | {"label": "This deal"}))
     return marks
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 24 else f"{name[:11]}…{name[-12:]}"

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from fipa_negotiation.display.canvas import COLOURS, INK, canvas, short
+from fipa_negotiation.display.canvas import COLOURS, INK, canvas, short, tell_apart
 
 _PANELS = {
     "utility": "Utility",
@@ -72,6 +72,7 @@ def _panel(axes: Axes, group: pd.DataFrame, across: str | None, measure: str, co
             axes.vlines(x, low, high, color=colour, alpha=0.35, linewidth=4)
         style, gid = "o-" if numeric else "o", None if alike else party
         axes.plot(x, mean, style, color=colour, markersize=6, markeredgecolor="white", label=f"party {party}", gid=gid)
+    tell_apart(axes.lines)
     axes.grid(axis="y")
     if measure == "agreement_rate":
         axes.set_ylim(-0.04, 1.04)

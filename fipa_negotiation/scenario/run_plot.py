@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from fipa_negotiation.display.canvas import COLOURS, FAINT, SLATE, canvas, mark_style, short
+from fipa_negotiation.display.canvas import COLOURS, FAINT, SLATE, canvas, mark_style, short, tell_apart
 from fipa_negotiation.display.cells import counted
 from fipa_negotiation.views.models.auction import BidView
 from fipa_negotiation.views.models.negotiation import FrontierView, NegotiationView
@@ -42,7 +42,8 @@ def plot_run(view: NegotiationView) -> Figure:
         for row, panels in enumerate(rows):
             span = 6 // (len(top) if panels is top else across)
             for place, draw in enumerate(panels):
-                draw(figure.add_subplot(grid[row, place * span : (place + 1) * span]))
+                draw(axes := figure.add_subplot(grid[row, place * span : (place + 1) * span]))
+                tell_apart(line for line in axes.lines if line.get_linestyle() != "None")
         _legend(figure)
     return figure
 

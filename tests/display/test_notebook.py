@@ -25,6 +25,7 @@ from fipa_negotiation import (
 from fipa_negotiation.audit.certificates import read_certificate
 from fipa_negotiation.display.dataset import Dataset
 from fipa_negotiation.lab.tables import write_tables
+from tests.support.contests import pie
 from tests.support.hostile import HOSTILE, Parsed, hostile_bargain
 from tests.support.scenarios import bargain
 
@@ -65,6 +66,12 @@ def test_a_runs_figure_holds_its_offers_and_can_be_drawn_by_its_caller(result):
     assert prices.lines[0].get_xydata().tolist() == own[["round", "terms.price"]].astype(float).to_numpy().tolist()
     figure.savefig(drawn := BytesIO(), format="svg")
     assert b"Pareto frontier" in drawn.getvalue()
+
+
+def test_a_line_that_another_covers_is_wider_than_that_one():
+    figure = run_scenario(pie(reservations=(0.3, 0.3)), bus="memory").plot()
+    under, over = (line for line in figure.axes[0].lines if list(line.get_ydata()) == [0.3, 0.3])
+    assert under.get_linewidth() > over.get_linewidth() + 1
 
 
 @pytest.mark.parametrize("code", ["no-file", "record-changed"])
