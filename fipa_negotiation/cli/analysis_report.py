@@ -1,10 +1,11 @@
 """An analysis, as people read it in a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 
 from fipa_negotiation.analysis.solutions import TITLES
+from fipa_negotiation.cli.figures import aligned
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.display.cells import counted
 from fipa_negotiation.fairness.judge import Solution
@@ -56,7 +57,7 @@ def _compare(analysis: Analysis, columns: dict[str, Solution | Assessment], outp
     terms = [[name, *(word(deal.terms.get(name, "-")) for deal in deals)] for name in deals[0].terms]
     shared = [row[:2] for row in terms if len(set(row[1:])) == 1]
     rows = [["", *columns], *utilities, *(row for row in terms if row[:2] not in shared)]
-    if sum(width + 2 for width in _widths(rows)) <= output.console.width:
+    if 2 + max(map(cell_len, aligned(rows))) <= output.console.width:
         _table(rows, output, headed=True)
     else:
         _one_by_one(rows, output)
@@ -90,14 +91,8 @@ def _judge(deal: Assessment, output: Output) -> None:
 
 
 def _table(rows: Sequence[Sequence[str]], output: Output, headed: bool = False) -> None:
-    widths = _widths(rows)
-    for number, row in enumerate(rows):
-        line = "".join(f"  {cell}{' ' * (width - cell_len(cell))}" for cell, width in zip(row, widths, strict=True))
-        output.say((line.rstrip(), "bold" if headed and not number else ""))
-
-
-def _widths(rows: Iterable[Sequence[str]]) -> list[int]:
-    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for place, line in enumerate(aligned(rows)):
+        output.say((f"  {line}", "bold" if headed and not place else ""))
 
 
 def _span(taken: Range) -> str:

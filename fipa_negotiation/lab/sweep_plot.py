@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from fipa_negotiation.display.canvas import COLOURS, INK, canvas, short, tell_apart
+from fipa_negotiation.display.cells import counted
 
 _PANELS = {
     "utility": "Utility",
@@ -26,7 +27,7 @@ def plot_sweep(name: str, paths: list[str], summary: pd.DataFrame) -> Figure:
     groups: list[Any] = list(summary.groupby(others, sort=False)) if others else [((), summary)]
     shown = [measure for measure in _PANELS if summary[measure].notna().any()]
     panels = [measure for measure in shown if measure != "rounds" or summary["rounds"].max() > 1][:_MOST_PANELS]
-    subtitle = f"Means over {summary['runs'].iloc[0]:,} seeds, with 95% intervals"
+    subtitle = f"Means over {counted(summary['runs'].iloc[0], 'seed')}, with 95% intervals"
     if len(groups) > _MOST_ROWS:
         groups, subtitle = groups[:_MOST_ROWS], f"{subtitle}. Only the first {_MOST_ROWS} of {len(groups)} rows fit"
     colours = {party: COLOURS[index % len(COLOURS)] for index, party in enumerate(summary["party"].unique())}
