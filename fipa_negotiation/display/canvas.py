@@ -12,6 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fipa_negotiation.display.notebook import Picture
 from fipa_negotiation.documents.writer import refuse_existing
 from fipa_negotiation.errors import InputError, NegotiationWarning
@@ -132,7 +134,7 @@ def tell_apart(lines: Iterable[Line2D]) -> None:
     """Widens each line that a later one runs along, so that it shows on both sides of that one. No point moves."""
     covered = Counter[object]()
     for line in reversed(list(lines)):
-        points = [(round(x, 9), round(y, 9)) for x, y in zip(*line.get_data(orig=False), strict=True)]
+        points = [tuple(point) for point in np.asarray(line.get_xydata()).round(9).tolist()]
         pieces: list[object] = [*pairwise(points)] or [*points]
         layers = max((covered[piece] for piece in pieces), default=0)
         for piece in pieces:
