@@ -1,6 +1,6 @@
 """Signed, auditable negotiation between SPADE agents over XMPP.
 
-The names in `__all__` are the public Python API. Every module below this one is private.
+The names in `__all__` are the public Python API, with those of the subpackages that docs/stability.md names.
 """
 
 from importlib import import_module

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -68,12 +68,13 @@ def _refuse_idle(drawing: list[str], source: Path | None, profiles: str | None, 
 
 
 def _convert(folder: Path, profiles: str | None) -> dict[str, Any]:
-    from fipa_negotiation.scenario.importing.folder import import_folder, is_outside_folder
+    from fipa_negotiation.scenario.importing.folder import is_outside_folder
+    from fipa_negotiation.scenario.sources import read_scenario
 
     if not is_outside_folder(folder):
         cause, fix = "this is not a Genius or GeniusWeb folder", "Give the folder that holds one domain's profiles."
         raise InputError("no-scenario", cause, fix, file=str(folder))
-    return import_folder(folder, None if profiles is None else profiles.split(","))
+    return cast("dict[str, Any]", read_scenario(folder, profiles)[0])
 
 
 def _span(name: str, text: str) -> tuple[float, float]:

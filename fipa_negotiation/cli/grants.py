@@ -10,7 +10,7 @@ from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.issue import Grant
 from fipa_negotiation.authority.limits import Bound
-from fipa_negotiation.authority.spec import GrantSpec, apply_spec
+from fipa_negotiation.authority.spec import apply_spec
 from fipa_negotiation.authority.token import Chain, Mandate
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.documents.place import Place
@@ -18,6 +18,7 @@ from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.runtime.durations import read_duration
 from fipa_negotiation.runtime.request import read_jid
+from fipa_negotiation.scenario.limits_file import LimitsFileSpec
 from fipa_negotiation.scenario.profile import find_ontology
 from fipa_negotiation.wire import JID_PATTERN, dump, format_instant
 
@@ -55,7 +56,7 @@ def read_grant(
     if limits is None:
         return grant
     data, place = read_document(limits)
-    return apply_spec(grant, GrantSpec.parse(data, place), loaded, place)
+    return apply_spec(grant, LimitsFileSpec.parse(data, place), loaded, place)
 
 
 def save(mandate: Mandate, out: Path, renew: bool, output: Output) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import signal
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +37,7 @@ def collect(path: Path, output: Output) -> None:
     async def run() -> None:
         async with collecting(settings := load_collector(path)) as app:
             what = f"Collecting for {settings.agent.jid}"
-            await _serve(app, settings.spec.listen, settings.place.at("listen"), what, output)
+            await _serve(app, settings.spec.api, settings.place.at("api"), what, output)
 
     asyncio.run(run())
 
@@ -51,11 +50,9 @@ def serve_ledger(path: Path, port: int, output: Output) -> None:
 
 
 async def _serve(app: "ASGIApp", listen: ListenSpec, place: Place, what: str, output: Output) -> None:
-    from fipa_negotiation.web.server import serving
+    from fipa_negotiation.web.server import serving, stop_on_signal
 
-    stop = asyncio.Event()
-    for number in signal.SIGTERM, signal.SIGINT:
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stop = stop_on_signal()
     async with serving(app, listen, place) as url:
         output.say(f"{what} at {url}")
         await stop.wait()

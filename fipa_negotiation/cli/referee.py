@@ -24,7 +24,7 @@ def certify(
     referee: Referee,
     counterparty: Annotated[str | None, typer.Option(help="Whose deal, if it has several.")] = None,
     preferences: Annotated[Path | None, typer.Option(help="A file of preferences, in place of the profile's.")] = None,
-    wait: Annotated[int, typer.Option(min=0, max=20, help="Seconds to wait for the other parties.")] = 20,
+    timeout: Annotated[int, typer.Option(min=0, max=20, help="Seconds to wait for the other parties.")] = 20,
     out: Annotated[Path | None, typer.Option(help="A new file for the fairness certificate.")] = None,
     deal_out: Annotated[Path | None, typer.Option(help="A new file for the deal's certificate.")] = None,
     as_json: JsonFlag = False,
@@ -42,7 +42,7 @@ def certify(
             given, place = read_document(preferences)
             PreferencesSpec.parse(given, place)
         asked = {"conversation": negotiation.strip(), "referee": referee, "counterparty": counterparty}
-        errand = {"errand": "fairness", "asked": asked | {"preferences": given, "timeout": wait}}
+        errand = {"errand": "fairness", "asked": asked | {"preferences": given, "timeout": timeout}}
         answer = send_errand(config, errand, needs_directory=False)
         if out:
             writer.create(out, f"{answer['fairness']['jws']}\n")

@@ -72,9 +72,7 @@ def wish(verdict: Verdict, item: str, reviewer: str | None, note: str, terms: li
 def rule(source: Path, wished: Ruling, key: Path | None, bus: str | None, output: Output) -> None:
     if source.is_dir():
         with sole_reviewer(source):
-            with Queues(source) as queues:
-                prepared = _prepare(queues, wished, key, output)
-            _play_on(source, prepared.queue.name, prepared.ruling, bus, output)
+            _play_on(source, wished, key, bus, output)
         return
     if bus is not None:
         raise InputError("bad-value", "only a run is resumed on a bus", "Leave it out.", field="--bus")
@@ -95,14 +93,16 @@ def _prepare(queues: Queues, wished: Ruling, key: Path | None, output: Output) -
     return prepared
 
 
-def _play_on(source: Path, party: str, ruling: Ruling, bus: str | None, output: Output) -> None:
+def _play_on(source: Path, wished: Ruling, key: Path | None, bus: str | None, output: Output) -> None:
     from fipa_negotiation.cli.live import Live
     from fipa_negotiation.runtime.blocking import run_blocking
     from fipa_negotiation.scenario.run import play_on
     from fipa_negotiation.scenario.stage import Stage
 
-    stage = Stage._reopen(source, bus)
+    stage = Stage._reopen(source, bus)  # First, so that nothing is signed for a run that cannot go on.
+    with Queues(source) as queues:
+        prepared = _prepare(queues, wished, key, output)
     live = Live(stage, stage._bus.name, output)
-    result = run_blocking(play_on(stage, party, ruling, live.see))
+    result = run_blocking(play_on(stage, prepared.queue.name, prepared.ruling, live.see))
     live.conclude(result)
-    output.result({"item": ruling.item} | result.to_json())
+    output.result({"item": wished.item} | result.to_json())

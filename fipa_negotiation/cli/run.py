@@ -44,9 +44,8 @@ def run(
 
         check_options(dashboard, {"--port": port})
         pace = (WATCHABLE if dashboard else 0) if pace is None else pace
-        chosen = None if profiles is None else profiles.split(",")
         stage = Stage(
-            scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=chosen, human=human or (), pace=pace
+            scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=profiles, _human=human or (), pace=pace
         )
         if dashboard:
             run_shown(stage, bus, out, port, output)

@@ -12,7 +12,7 @@ from fipa_negotiation.errors import CheckError, InputError
 def simulate(
     seeds: Annotated[int, typer.Option(min=1, help="How many seeds to run.")],
     first_seed: Annotated[int, typer.Option(min=0, help="The seed to start from.")] = 0,
-    jobs: Annotated[int, typer.Option(min=1, help="How many processes share the seeds.")] = 1,
+    workers: Annotated[int, typer.Option(min=1, help="How many processes share the seeds.")] = 1,
     trace: Annotated[bool, typer.Option("--trace", help="Print the timeline of one seed.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -25,7 +25,7 @@ def simulate(
         from fipa_negotiation.simulation.run import run_seed
 
         tally, chosen = Tally(), range(first_seed, first_seed + seeds)
-        for run in [run_seed(first_seed, traced=True)] if trace else run_seeds(chosen, jobs):
+        for run in [run_seed(first_seed, traced=True)] if trace else run_seeds(chosen, workers):
             tally.add(run)
             for line in run.trace:
                 output.say(line)

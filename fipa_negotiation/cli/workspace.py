@@ -30,26 +30,16 @@ def validate(
         reports: list[dict[str, Any]] = []
         for file in (found for named in files for found in _expand(named)):
             try:
-                kind = _validate(file)
+                kind, agreed = _validate(file)
             except InputError as error:
                 print_error(error)
                 reports.append({"file": file, "valid": False, "error": describe_error(error)})
             else:
-                agreed = _as_agreed(file) if kind == "ontology" else {}
                 output.say(f"{file}: a valid {kind}", f", with hash {agreed['hash']}" if agreed else "")
                 reports.append({"file": file, "valid": True, "kind": kind} | agreed)
         output.result({"valid": (valid := all(report["valid"] for report in reports)), "files": reports})
         if not valid:
             raise typer.Exit(InputError.exit_code)
-
-
-def _as_agreed(ontology: str) -> dict[str, Any]:
-    """What a partner on another stack needs of an ontology."""
-    from fipa_negotiation.documents.reader import read_document
-    from fipa_negotiation.ontology.spec import build_ontology
-
-    built = build_ontology(*read_document(_locate(ontology)))
-    return {"hash": built.digest, "canonical": built.describe()}
 
 
 def _locate(file: str) -> Path:
@@ -68,20 +58,21 @@ def _expand(file: str) -> list[str]:
         return [file]
 
 
-def _validate(file: str) -> str:
-    from fipa_negotiation.authority.spec import GrantSpec
+def _validate(file: str) -> tuple[str, dict[str, Any]]:
+    """The kind of file, and of an ontology what a partner on another stack needs."""
     from fipa_negotiation.documents.reader import read_document
     from fipa_negotiation.ontology.spec import build_ontology
     from fipa_negotiation.scenario.config import load_config
     from fipa_negotiation.scenario.idle import warn_of_idle_bidders
     from fipa_negotiation.scenario.importing.folder import is_outside_file
+    from fipa_negotiation.scenario.limits_file import LimitsFileSpec
     from fipa_negotiation.scenario.load import build_scenario, load_scenario
     from fipa_negotiation.scenario.sources import find_scenarios
 
     if Path(file).is_dir() or is_outside_file(Path(file)):
         find_scenarios(file)
         load_scenario(file)
-        return "scenario"
+        return "scenario", {}
     path = _locate(file)
     if path.suffix.lower() in (".csv", ".tsv"):
         fix = "Validate the scenario or configuration that names it."
@@ -90,18 +81,18 @@ def _validate(file: str) -> str:
     keys = set(data) if isinstance(data, dict) else set()
     if not keys & {"parties", "protocol"}:
         if kind := _validate_named(path, keys):
-            return kind
+            return kind, {}
         if keys & {"jid", "token", "store"}:
             load_config(path, login=False)
-            return "agent configuration"
-        if keys and keys <= {"authority", "budget"}:
-            GrantSpec.parse(data, place)
-            return "limits file, as far as can be told without its ontology"
+            return "agent configuration", {}
+        if keys & {"authority", "budget"} and not keys & {"ontology", "terms"}:
+            LimitsFileSpec.parse(data, place)
+            return "limits file, as far as can be told without its ontology", {}
         if keys and "ontology" not in keys:
-            build_ontology(data, place)
-            return "ontology"
+            built = build_ontology(data, place)
+            return "ontology", {"hash": built.digest, "canonical": built.describe()}
     warn_of_idle_bidders(build_scenario(data, place))
-    return "scenario"
+    return "scenario", {}
 
 
 def _validate_named(path: Path, keys: set[str]) -> str | None:
@@ -113,11 +104,11 @@ def _validate_named(path: Path, keys: set[str]) -> str | None:
 
     if keys & {"jid", "token"}:
         return None
-    if keys & {"principal", "principal_key", "listen"}:
+    if keys & {"principal", "principal_key"}:
         config = load_approver(path)
         from fipa_negotiation.web.server import check_listener  # It needs the `api` extra.
 
-        check_listener(config.spec.listen, config.place.at("listen"))
+        check_listener(config.spec.api, config.place.at("api"))
         return "approver configuration"
     if keys & {"own", "agreed"}:
         load_mapping(path, find_ontology)

@@ -33,6 +33,8 @@ class Result(Shown):
     rounds: int
     allocation: Json | None = None
     """What the solver found, for the initiator of a combinatorial auction."""
+    capability: tuple[Json, ...] = ()
+    """The verdicts of its capability check, in order."""
     usage: Json | None = None
     """The calls, tokens, own moves and fallbacks of its language model, if it has one."""
 

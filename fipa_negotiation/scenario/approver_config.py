@@ -48,13 +48,14 @@ class ApproverFileSpec(FileModel):
         default_factory=list
     )
     """Files that hold the principal's revocation list. The one with the highest number counts."""
-    listen: ListenSpec
+    api: ListenSpec
+    """Where it answers its agents."""
     log: LogSpec = LogSpec()
 
     @classmethod
     def explain_key(cls, key: str) -> None:
         if key in ("jid", "token"):
-            fix = "Name the approver's own file, which has `principal`, `key`, `store`, `ontologies` and `listen`."
+            fix = "Name the approver's own file, which has `principal`, `key`, `store`, `ontologies` and `api`."
             raise problem("unknown-key", "this is an agent's configuration", fix, key)
         if key in ("authority", "budget"):
             fix = "Remove it here, and pass it to `token issue --limits`."

@@ -149,4 +149,4 @@ def _is_plain_sale(deals: list[Deal]) -> bool:
 
 def _fixed(config: ApproverConfig) -> dict[str, object]:
     keys = {"principal_key": config.principal_key, "key": config.key.public}
-    return {"principal": config.spec.principal, **keys, "store": config.store, "listen": config.spec.listen}
+    return {"principal": config.spec.principal, **keys, "store": config.store, "api": config.spec.api}

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -16,7 +16,7 @@ from fipa_negotiation.errors import CheckError, InputError, NegotiationError, Un
 from fipa_negotiation.fairness.bodies import PROTOCOL as FAIRNESS
 from fipa_negotiation.protocols.enquiry import ontology_of
 from fipa_negotiation.runtime.approvers import OwnApprover
-from fipa_negotiation.runtime.config import AgentConfig
+from fipa_negotiation.runtime.config import AgentConfig, Login
 from fipa_negotiation.runtime.request import read_jid
 from fipa_negotiation.scenario.config import AgentFile, load_config, read_api_token
 from fipa_negotiation.scenario.plugins import check_secret
@@ -58,6 +58,15 @@ def _check_secrets(config: AgentConfig, file: AgentFile) -> None:
         check_secret(participant)
 
 
+async def _try_aioxmpp(jid: str, login: Login) -> None:
+    """The probe runs on SPADE, which logs in to servers that aioxmpp refuses."""
+    from fipa_negotiation.runtime.aioxmpp.connection import Connection
+
+    connection = Connection(jid, replace(login, priority=-1), lambda _: None, None)
+    await connection.open()
+    await connection.close()
+
+
 class _Doctor:
     _config: AgentConfig
 
@@ -81,6 +90,8 @@ class _Doctor:
 
         assert config.login is not None
         try:
+            if config.login.transport == "aioxmpp":
+                await _try_aioxmpp(config.jid, config.login)
             await (prober := Prober(config, config.login)).connection.open()
         except NegotiationError as error:
             self._fail("login", error)

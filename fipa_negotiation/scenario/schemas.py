@@ -1,6 +1,5 @@
 """JSON Schemas for the files that people write, for editors to check and complete them."""
 
-from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.commitment.rules_spec import RuleBookSpec
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.writer import pretty
@@ -10,6 +9,7 @@ from fipa_negotiation.preferences.price_list_file import PriceListSpec
 from fipa_negotiation.scenario.agent_spec import AgentSpec
 from fipa_negotiation.scenario.approver_config import ApproverFileSpec
 from fipa_negotiation.scenario.capability_file import CheckFileSpec
+from fipa_negotiation.scenario.limits_file import LimitsFileSpec
 from fipa_negotiation.scenario.spec import ScenarioSpec
 
 MODELS: dict[str, type[FileModel]] = {
@@ -17,7 +17,7 @@ MODELS: dict[str, type[FileModel]] = {
     "ontology": OntologySpec,
     "agent": AgentSpec,
     "approver": ApproverFileSpec,
-    "limits": GrantSpec,
+    "limits": LimitsFileSpec,
     "mapping": MappingSpec,
     "rules": RuleBookSpec,
     "capability-check": CheckFileSpec,

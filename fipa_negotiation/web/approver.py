@@ -20,7 +20,7 @@ async def run_approver(path: Path) -> None:
     for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
     config = load_approver(path)
-    listen, place = config.spec.listen, config.place.at("listen")
+    listen, place = config.spec.api, config.place.at("api")
     check_listener(listen, place)
     configure_logs(config.spec.log)
     with closing(Office(config)) as office, closing(ApproverApi(office)) as api:

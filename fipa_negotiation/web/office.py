@@ -24,6 +24,9 @@ T = TypeVar("T")
 NOT_OPEN = (*ENDINGS, "deferred", "in-doubt")
 _WITHDRAWAL_WAIT = 5.0
 _STORE_CHECK = 1.0
+_GROUPS = {"all": None, "pending": True, "ended": False, "closed": False}
+"""The filters that the store's index answers by itself, with the `pending` that each asks for."""
+_SCANNED_AT_ONCE = 200
 
 
 class Office:
@@ -96,6 +99,18 @@ class Office:
 
     def page(self, kind: Kind, pending: bool | None, after: int, limit: int, newest_first: bool) -> list[Card]:
         return self._read(lambda j: j.cards(kind, pending=pending, after=after, limit=limit, newest_first=newest_first))
+
+    async def select(self, kind: Kind, status: str, after: int, limit: int, newest_first: bool) -> list[Card]:
+        """`status` is one status, or a group. One status is sought page by page, between the agent's turns."""
+        if status in _GROUPS:
+            return await self._durable(self.page(kind, _GROUPS[status], after, limit, newest_first))
+        pending = kind == Kind.NEGOTIATION and status not in ENDINGS
+        found: list[Card] = []
+        while len(found) < limit and (cards := self.page(kind, pending, after, _SCANNED_AT_ONCE, newest_first)):
+            found += (card for card in cards if card.body["status"] == status)
+            after = cards[-1].serial
+            await asyncio.sleep(0)
+        return await self._durable(found[:limit])
 
     async def awaiting_work(self, after: int, limit: int, newest_first: bool) -> list[Card]:
         """In the order in which they were committed."""

@@ -14,6 +14,7 @@ from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.protocols.catalog import PROTOCOLS
 from fipa_negotiation.runtime.profiles import Instruction
 from fipa_negotiation.runtime.services import Wanted
+from fipa_negotiation.web.responses import ReviewStatus, Status
 from fipa_negotiation.wire import Json
 
 M = TypeVar("M", bound=FileModel)
@@ -116,11 +117,11 @@ class PageQuery(StrictQuery):
 
 
 class NegotiationsQuery(PageQuery):
-    state: Literal["all", "pending", "ended", "awaiting-work"] = "all"
+    status: Literal["all", "pending", "ended", "awaiting-work", Status] = "all"
 
 
 class ReviewsQuery(PageQuery):
-    state: Literal["all", "pending", "closed"] = "all"
+    status: Literal["all", "closed", ReviewStatus] = "all"
 
 
 def read_body(model: type[M], body: bytes, fraction: Callable[[str], object] = Decimal) -> M:

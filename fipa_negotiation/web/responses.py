@@ -10,6 +10,8 @@ from fipa_negotiation.wire import Json
 
 Terms = dict[str, str | int | bool | list[str]]
 Side = Literal["initiator", "responder"]
+Status = Literal["open", Outcome]
+ReviewStatus = Literal["pending", "approved", "rejected", "amended", "acknowledged", "settled", "lapsed"]
 
 _ID, _CONVERSATION = "5d1f0c7be2a94c3f8a6b1e0d9c47f215", "buyer@acme.example/0b9e6c1d4f7a42d3b58c2e91a6f0d374"
 _REQUEST: Json = {"item": "PUMP-220", "quantity": 500}
@@ -120,7 +122,7 @@ class Negotiation(Shape):
     side: Side
     role: Role | None
     counterparties: list[str]
-    status: Literal["open", Outcome]
+    status: Status
     reason: str | None
     """For people. Its wording may change."""
     request: Terms
@@ -176,7 +178,7 @@ class Review(Shape):
     model_config = _examples(_REVIEW)
 
     id: str
-    status: Literal["pending", "approved", "rejected", "amended", "acknowledged", "settled", "lapsed"]
+    status: ReviewStatus
     code: str
     cause: str
     negotiation: str

@@ -32,7 +32,6 @@ Key = Annotated[
         examples=["PO-1042"],
     ),
 ]
-_PENDING = {"all": None, "pending": True, "ended": False, "closed": False}
 
 
 def errors(**descriptions: str) -> dict[int | str, Json]:
@@ -44,6 +43,10 @@ def json_body(model: type[FileModel], example: Json) -> Json:
     """The routes read their own bodies, since FastAPI would read a price as a float."""
     content = {"application/json": {"schema": model.model_json_schema(), "example": example}}
     return {"requestBody": {"required": True, "content": content}}
+
+
+def _window(query: requests.PageQuery) -> tuple[int, int, bool]:
+    return int(query.after), query.limit + 1, query.order == "newest"
 
 
 def _page(name: str, cards: list[Card], limit: int) -> Response:
@@ -90,10 +93,10 @@ async def open_negotiation(
 @router.get("/negotiations", response_model=responses.Negotiations)
 async def list_negotiations(office: Our, query: Annotated[requests.NegotiationsQuery, Query()]) -> Response:
     """One page of them, whoever opened them. `awaiting-work` gives committed contract nets that lack a report."""
-    window = int(query.after), query.limit + 1, query.order == "newest"
-    if query.state == "awaiting-work":
+    window = _window(query)
+    if query.status == "awaiting-work":
         return _page("negotiations", await office.awaiting_work(*window), query.limit)
-    return _page("negotiations", office.page(Kind.NEGOTIATION, _PENDING[query.state], *window), query.limit)
+    return _page("negotiations", await office.select(Kind.NEGOTIATION, query.status, *window), query.limit)
 
 
 @router.get("/negotiations/{id}", response_model=Negotiation, responses=_UNKNOWN)
@@ -141,8 +144,7 @@ async def report_work(office: Our, request: Request, id: str) -> Response:
 @router.get("/reviews", response_model=responses.Reviews)
 async def list_reviews(office: Our, query: Annotated[requests.ReviewsQuery, Query()]) -> Response:
     """One page of the review items. Rulings are made with the `review` command."""
-    cards = office.page(Kind.REVIEW, _PENDING[query.state], int(query.after), query.limit + 1, query.order == "newest")
-    return _page("reviews", cards, query.limit)
+    return _page("reviews", await office.select(Kind.REVIEW, query.status, *_window(query)), query.limit)
 
 
 @router.get("/reviews/{id}", response_model=responses.ReviewWithThread, responses=errors(_404="There is no such item."))

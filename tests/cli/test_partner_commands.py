@@ -4,15 +4,18 @@ import asyncio
 import json
 import subprocess
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
+from importlib.util import find_spec
 
 import pytest
 
 from fipa_negotiation import NegotiatingAgent
 from fipa_negotiation.runtime.config import World
+from fipa_negotiation.runtime.servers.launch import Server
 from fipa_negotiation.scenario.config import load_config
-from tests.support.cli import COMMAND, cli
+from tests.conftest import need
+from tests.support.cli import COMMAND, cli, cli_json
 from tests.support.folders import found, introduce
 from tests.support.servers import Federation
 
@@ -119,3 +122,15 @@ async def test_doctor_names_a_wrong_password_an_unknown_account_and_a_server_tha
     assert "refused the password" in (await troubles(buyer))["login"]
     monkeypatch.delenv("XMPP_PASSWORD")
     assert "XMPP_PASSWORD is not set" in (await troubles(buyer))["config"]
+
+
+def test_doctor_logs_in_with_the_configured_transport(monkeypatch):
+    need(find_spec("aioxmpp"), "aioxmpp is not installed; it needs Python 3.12 or earlier")
+    monkeypatch.setenv("XMPP_PASSWORD", "secret")
+    with closing(Server("embedded")) as server:
+        asyncio.run(server.ready())
+        login = {"host": "127.0.0.1", "port": server.port, "ca_file": str(server.ca_file), "transport": "aioxmpp"}
+        config = found("buyer@localhost", {"ontology": "procurement", "server": login, "password_env": "XMPP_PASSWORD"})
+        introduce(config)
+        last = cli_json(f"doctor {config}", 1)["checks"][-1]
+    assert (last["check"], last["result"]) == ("login", "failed") and "aioxmpp refuses" in last["detail"]

@@ -77,3 +77,11 @@ def test_a_scenario_given_as_a_mapping_is_resumed_too_unless_its_time_is_up(monk
     monkeypatch.setattr(time, "time_ns", lambda: later)
     assert "lapsed already" in cli(f"review approve late {item}", 2).output
     assert json.loads(Path("late/result.json").read_text())["outcome"] in ("no-deal", "aborted")
+
+
+def test_nothing_is_signed_for_a_run_that_cannot_go_on(monkeypatch):
+    monkeypatch.delenv("FIPA_LLM_MODEL", raising=False)
+    item, played = deferred("defer"), Path("run/played-scenario.yaml")
+    played.write_text(played.read_text().replace("role: seller", "role: seller\n    strategy: llm"))
+    refused = cli(f"review approve run {item}", 2).output
+    assert "no-model" in refused and "Signed" not in refused

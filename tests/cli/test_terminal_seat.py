@@ -119,7 +119,7 @@ async def test_a_real_terminal_drops_what_was_typed_ahead_and_asks_before_a_poor
             os.write(ours, line)
 
         os.write(ours, b"withdraw\n")
-        stage = Stage(bargain(), bus="memory", human=["seller"])
+        stage = Stage(bargain(), bus="memory", _human=["seller"])
         playing = asyncio.create_task(play(stage, Live(stage, "memory", Output(False, screen)).see))
         await after("left)> ", b"accept\n")
         await after("Send it anyway?", b"y\n")
