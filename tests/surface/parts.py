@@ -1,0 +1,16 @@
+"""Each file of the snapshot, and what describes that part of the surface as it is now."""
+
+from tests.surface import commands, files, python, services
+
+PARTS = {
+    "python": python.describe,
+    "commands": commands.describe,
+    "files": files.formats,
+    "names": files.names,
+    "agent-api": services.agent_api,
+    "advisor": services.advisor,
+    "dashboard-api": services.dashboard_api,
+    "other-routes": services.other_routes,
+    "mcp": services.mcp_tools,
+    "metrics": services.metrics,
+}
