@@ -1,0 +1,1 @@
+authority: {price: {max: 62000}, years: {max: 3, public: true}}
