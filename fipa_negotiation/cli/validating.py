@@ -20,13 +20,11 @@ from fipa_negotiation.scenario.workspace import bundled_names, locate
 
 
 def _locate(file: str) -> Path:
-
     only_ontology = file in bundled_names("ontologies") and file not in bundled_names("scenarios")
     return locate(file, "ontologies" if only_ontology else "scenarios")
 
 
 def expand(file: str) -> list[str]:
-
     try:
         return [str(found) for found in find_scenarios(file)]
     except InputError:  # Validating the folder itself reports it.
@@ -35,7 +33,6 @@ def expand(file: str) -> list[str]:
 
 def validate_file(file: str) -> tuple[str, dict[str, Any]]:
     """The kind of file, and of an ontology what a partner on another stack needs."""
-
     if Path(file).is_dir() or is_outside_file(Path(file)):
         find_scenarios(file)
         load_scenario(file)
@@ -64,7 +61,6 @@ def validate_file(file: str) -> tuple[str, dict[str, Any]]:
 
 def _validate_named(path: Path, keys: set[str]) -> str | None:
     """The kinds of file that have a key of their own. `None` for any other."""
-
     if keys & {"jid", "token"}:
         return None
     if keys & {"principal", "principal_key"}:
