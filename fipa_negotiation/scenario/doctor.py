@@ -49,15 +49,6 @@ async def examine(path: Path, peers: Sequence[str], timeout: float, tell: Callab
     return doctor.findings
 
 
-def _check_secrets(config: AgentConfig, file: AgentFile) -> None:
-    if file.spec.api:
-        read_api_token(file.spec.api, file.place.at("api"))
-    for read in config.webhooks.values():
-        read()
-    for participant in config.participants:
-        check_secret(participant)
-
-
 async def _try_aioxmpp(jid: str, login: Login) -> None:
     """The probe runs on SPADE, which logs in to servers that aioxmpp refuses."""
     from fipa_negotiation.runtime.aioxmpp.connection import Connection
@@ -65,6 +56,15 @@ async def _try_aioxmpp(jid: str, login: Login) -> None:
     connection = Connection(jid, replace(login, priority=-1), lambda _: None, None)
     await connection.open()
     await connection.close()
+
+
+def _check_secrets(config: AgentConfig, file: AgentFile) -> None:
+    if file.spec.api:
+        read_api_token(file.spec.api, file.place.at("api"))
+    for read in config.webhooks.values():
+        read()
+    for participant in config.participants:
+        check_secret(participant)
 
 
 class _Doctor:
