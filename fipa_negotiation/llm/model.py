@@ -1,7 +1,7 @@
 """Asking a model. An ask ends within its time and its allowance, with a valid answer or a ModelError."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from fipa_negotiation.documents.environment import read_variable
@@ -76,9 +76,10 @@ class LanguageModel:
         if seconds <= 0:
             raise late
         end = asyncio.get_running_loop().time() + seconds
+        screened = replace(shape, read=lambda answer: shape.read(self._provider.refuse_key(answer)))
         try:
             async with asyncio.timeout_at(end), self._provider.exchange(instructions, prompt, shape) as exchange:
-                return await self._insist(exchange, shape, meter or Meter(), answer_tokens, end)
+                return await self._insist(exchange, screened, meter or Meter(), answer_tokens, end)
         except TimeoutError:
             raise late from None
 

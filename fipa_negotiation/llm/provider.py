@@ -15,11 +15,12 @@ from typing import Any, cast
 import httpx2
 import openai.resources.chat  # noqa: F401  The SDK would import it during the first move.
 from openai import AsyncOpenAI, DefaultAsyncHttpxClient, omit
+from openai.types.chat import ChatCompletion
 from pydantic_ai.direct import model_request
 from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, ModelHTTPError, UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, UserPromptPart
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
-from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.models.openai import LenientChatCompletion, OpenAIChatModel
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import infer_provider_class
@@ -32,6 +33,7 @@ from fipa_negotiation.errors import UnavailableError, brief
 from fipa_negotiation.llm.failure import ModelError
 from fipa_negotiation.llm.shape import Shape
 from fipa_negotiation.llm.spec import HOW_TO_CONFIGURE, ModelSpec
+from fipa_negotiation.wire import Json
 
 # What llama.cpp, Ollama and vLLM all take. The schema goes as it was written.
 _COMPATIBLE = OpenAIModelProfile(
@@ -45,6 +47,7 @@ _COMPATIBLE = OpenAIModelProfile(
 _SCHEMA = "Answer with one JSON object that fits this schema, and with nothing else:\n{schema}"
 _CHECK = "Check `model`, `base_url` and `output`."
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+_SHORTEST_SECRET = 12  # Local servers take any word for a key, and an answer may hold that word.
 _CHARACTERS_A_TOKEN = 3
 _tls = cache(httpx2.create_ssl_context)  # Making one blocks the event loop.
 
@@ -55,6 +58,15 @@ class Reply:
     input_tokens: int
     output_tokens: int
     cut: bool
+
+
+class _CompatibleModel(OpenAIChatModel):
+    def validate_completion(self, response: ChatCompletion) -> LenientChatCompletion:
+        """Some servers count no tokens, and say so with nulls."""
+        data = response.model_dump(warnings=False)
+        if isinstance(usage := data.get("usage"), dict):
+            usage |= {name: usage.get(name) or 0 for name in ("prompt_tokens", "completion_tokens", "total_tokens")}
+        return LenientChatCompletion.model_validate(data)
 
 
 class Provider:
@@ -114,14 +126,21 @@ class Provider:
         ) as client:
             server = OpenAICompatibleProvider("compatible", openai_client=client, profile=lambda _: _COMPATIBLE)
             name = str(self.spec.model).removeprefix("openai:")
-            yield Exchange(self, OpenAIChatModel(name, provider=server), instructions, prompt, shape)
+            yield Exchange(self, _CompatibleModel(name, provider=server), instructions, prompt, shape)
 
     def hide(self, text: str) -> str:
         """Servers quote the key that they refuse, and a provider may have read it from any variable."""
-        ambient = [value.strip() for name, value in os.environ.items() if _SECRET.search(name) and len(value) >= 12]
-        for secret in filter(None, (self._key, *ambient)):
+        for secret in filter(None, (self._key, *_ambient_secrets())):
             text = text.replace(secret, "***")
         return "".join(each if each.isprintable() else " " for each in text[:400])
+
+    def refuse_key(self, answer: Json) -> Json:
+        """A gateway may answer with an error that quotes the key, and an answer's words are journalled and sent on."""
+        keys = [self._key] if self._key else [] if self.spec.base_url else _ambient_secrets()
+        written = json.dumps(answer)
+        if any(len(key) >= _SHORTEST_SECRET and json.dumps(key)[1:-1] in written for key in keys):
+            raise ValueError("the answer holds the key of the model's server")
+        return answer
 
     def failure(self, error: Exception) -> ModelError:
         if isinstance(error, ModelHTTPError):
@@ -180,6 +199,11 @@ class Exchange:
         # A server that reports no usage must not escape the limit.
         written = used.output_tokens or len(text) // _CHARACTERS_A_TOKEN
         return Reply(text, used.input_tokens or self.tokens, written, response.finish_reason == "length")
+
+
+def _ambient_secrets() -> list[str]:
+    values = (value.strip() for name, value in os.environ.items() if _SECRET.search(name))
+    return [value for value in values if len(value) >= _SHORTEST_SECRET]
 
 
 def _http() -> httpx2.AsyncClient:

@@ -9,7 +9,7 @@ from fipa_negotiation.llm.failure import ModelError
 from fipa_negotiation.llm.model import LanguageModel, Meter
 from fipa_negotiation.llm.shape import Shape
 from fipa_negotiation.llm.spec import ModelSpec
-from tests.support.llm import HANG, Status, scripted_model
+from tests.support.llm import HANG, TOKENS, Status, scripted_model
 
 KEY = "sk-the-named-key-0123456789"
 
@@ -101,6 +101,22 @@ async def test_limits_stop_calls_even_if_the_server_reports_no_usage(server):
     server.usage, meter = None, Meter(max_tokens=150)
     assert (await failure(server, meter=meter)).kind == "limit"
     assert 0 < meter.input_tokens + meter.output_tokens <= 150
+
+
+@pytest.mark.parametrize("usage", [dict.fromkeys(TOKENS), {"completion_tokens": 7}, {}])
+async def test_counts_that_a_server_leaves_null_are_estimated(server, usage):
+    server.usage = usage
+    assert await ask(server, meter := Meter()) == 3
+    assert meter.calls == 1 and meter.input_tokens > 0 and meter.output_tokens == (usage.get("completion_tokens") or 4)
+
+
+@pytest.mark.parametrize("hosted", [False, True])
+async def test_an_answer_that_repeats_the_key_is_not_valid_however_it_is_escaped(server, monkeypatch, hosted):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    spec = {"model": "openai-chat:scripted", "base_url": None} if hosted else {"api_key_env": "OPENAI_API_KEY"}
+    server.script({"count": 1, "note": KEY}, f'{{"count": 2, "note": "\\u0073{KEY[1:]}"}}', {"count": 3})
+    assert await ask(server, **spec) == 3
 
 
 async def test_no_ambient_credential_goes_to_a_custom_address(server, monkeypatch):

@@ -6,7 +6,6 @@ never into an answer.
 
 import asyncio
 import json
-import os
 import time
 import warnings
 from collections.abc import Awaitable, Callable
@@ -33,7 +32,7 @@ from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWar
 from fipa_negotiation.llm.failure import Kind, ModelError
 from fipa_negotiation.llm.model import LanguageModel
 from fipa_negotiation.llm.shape import Shape
-from fipa_negotiation.llm.spec import API_KEY, ModelSpec
+from fipa_negotiation.llm.spec import ModelSpec
 from fipa_negotiation.wire import Json
 
 T = TypeVar("T")
@@ -41,7 +40,6 @@ Solve = Callable[[SessionRequest], Awaitable[SessionAnswer]]
 
 SECONDS = 120
 _ANSWER_TOKENS, _KEPT, _LONGEST, _DEEPEST = 4096, 20_000, 50_000, 20
-_SHORTEST_KEY = 12  # Local servers take any word for one, and a formulation may hold that word.
 _OTHERWISE = "or give a structured `model`."
 _FAILURES: dict[Kind, str] = {
     "timeout": f"The language model took too long. Try again, {_OTHERWISE}",
@@ -96,7 +94,7 @@ class Interpreter:
     ) -> SessionAnswer:
         stated = await asyncio.to_thread(Stated, prompt.words_of(text))
         suspect = stated if asked != text else None  # Only then can a refusal quote an example's figures.
-        shape = Shape("formulation", self._schema, partial(self._read, request, attempts), explained=True)
+        shape = Shape("formulation", self._schema, partial(_read, request, attempts), explained=True)
         try:
             sketch, structured = await self._model.ask(prompt.INSTRUCTIONS, asked, shape, answer_tokens=_ANSWER_TOKENS)
         except ModelError as error:
@@ -116,16 +114,6 @@ class Interpreter:
             return as_refused(_UNSOLVED, fault, suspect)
         return as_inferred(answer, structured, sketch, request, stated)
 
-    def _read(self, request: SessionRequest, attempts: list[_Attempt], data: Json) -> tuple[Sketch, Json | None]:
-        """A server may ignore the limit on tokens, and a gateway may answer with an error that quotes our key."""
-        _refuse_deep(data, _DEEPEST)
-        written, key = json.dumps(data, ensure_ascii=False), os.environ.get(API_KEY, "").strip()
-        if len(written) > _LONGEST:
-            raise ValueError(f"the answer has over {_LONGEST:,} characters")
-        if len(key) >= _SHORTEST_KEY and json.dumps(key)[1:-1] in written:
-            raise ValueError("the answer holds the key of the model's server")
-        return _check(request, attempts, data)
-
     async def _in_logbook(self, work: Callable[[Logbook], T], notes: list[str]) -> T | None:
         """A log that fails must not cost a plan."""
         try:
@@ -142,6 +130,14 @@ def _warn(error: NegotiationError) -> None:
 
 def _add(language_model: str, text: str, attempt: _Attempt, logbook: Logbook) -> None:
     logbook.add(language_model, text, attempt.written, attempt.error)
+
+
+def _read(request: SessionRequest, attempts: list[_Attempt], data: Json) -> tuple[Sketch, Json | None]:
+    """A server may ignore the limit on tokens."""
+    _refuse_deep(data, _DEEPEST)
+    if len(json.dumps(data, ensure_ascii=False)) > _LONGEST:
+        raise ValueError(f"the answer has over {_LONGEST:,} characters")
+    return _check(request, attempts, data)
 
 
 def _refuse_deep(data: object, room: int) -> None:
