@@ -4,13 +4,14 @@ import signal
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar, cast
 
 from fipa_negotiation.advisor.bodies import read_body
 from fipa_negotiation.advisor.operations import OPERATIONS, Keys, Operation, signed
 from fipa_negotiation.advisor.planner.answer import SessionAnswer
 from fipa_negotiation.advisor.planner.request import SessionRequest
 from fipa_negotiation.advisor.prose.quota import Quota
+from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, UnavailableError, needs_extra
 from fipa_negotiation.signing.keys import PrivateKey
@@ -52,19 +53,17 @@ class Desk:
 
     async def answer(self, operation: Operation, body: bytes, *, from_page: bool = False) -> Json:
         """Raises `InputError` for the request, and `UnavailableError` for a heavy one that cannot be taken."""
-        if self.interpreter and operation.request is SessionRequest:
-            prose = _read_prose(body) if len(body) <= _LIGHT_BYTES else await self.apart(_read_prose, body)
-            if prose and from_page:
-                cause = "a web page may not use the language model"
-                raise InputError("from-page", cause, "Send it from a program, or give a structured `model`.")
-            if prose:
-                interpret = partial(self._interpret, self.interpreter, prose)
-                return dict(await self._admit(interpret, self._asking, _ASKING + _WAITING_TO_ASK))
+        request: FileModel | bytes = body
         if len(body) <= _LIGHT_BYTES:
-            request = operation.request.parse(read_body(body), Place())
+            request = _read(operation, body)
             if not operation.is_heavy(request):
                 return signed(operation.work(request, self._trusted), self._key)
-        return signed(await self.apart(_work, operation.name, body, self._trusted), self._key)
+        if self.interpreter and _is_prose(request):
+            return await self._answer_prose(request, from_page)
+        found = await self.apart(_work, operation.name, request, self._trusted, self.interpreter is not None)
+        if isinstance(found, SessionRequest):
+            return await self._answer_prose(found, from_page)
+        return signed(found, self._key)
 
     async def apart(self, work: Callable[..., T], *arguments: object) -> T:
         seconds, workers = self.limits.seconds, self._workers
@@ -75,14 +74,21 @@ class Desk:
             cause = f"it could not be solved within {seconds:g} s"
             raise InputError("too-hard", cause, "Use fewer terms, values, strategies or rounds.") from None
 
-    async def _interpret(self, interpreter: "Interpreter", request: SessionRequest) -> SessionAnswer:
+    async def _answer_prose(self, request: SessionRequest, from_page: bool) -> Json:
+        if from_page:
+            cause = "a web page may not use the language model"
+            raise InputError("from-page", cause, "Send it from a program, or give a structured `model`.")
+        return dict(await self._admit(partial(self._interpret, request), self._asking, _ASKING + _WAITING_TO_ASK))
+
+    async def _interpret(self, request: SessionRequest) -> SessionAnswer:
         """It takes a worker only to solve, once the language model has answered."""
 
         async def solve(structured: SessionRequest) -> SessionAnswer:
-            return cast(SessionAnswer, await self.apart(_solve, structured))
+            return cast(SessionAnswer, await self.apart(_work, "plan", structured, (), False))
 
+        assert self.interpreter is not None
         async with self._askers:
-            return await interpreter.answer(request, Place(), solve, self._quota)
+            return await self.interpreter.answer(request, Place(), solve, self._quota)
 
     async def _admit(self, work: Callable[[], Awaitable[T]], admitted: set[anyio.CancelScope], room: int) -> T:
         if len(admitted) >= room:
@@ -103,18 +109,19 @@ class Desk:
             scope.cancel()
 
 
-def _read_prose(body: bytes) -> SessionRequest | None:
-    request = SessionRequest.parse(read_body(body), Place())
-    return request if request.needs_formulating else None
+def _read(operation: Operation, body: bytes) -> FileModel:
+    return operation.request.parse(read_body(body), Place())
 
 
-def _solve(request: SessionRequest) -> Mapping[str, Any]:
-    return OPERATIONS["plan"].work(request, ())
+def _is_prose(request: object) -> TypeGuard[SessionRequest]:
+    return isinstance(request, SessionRequest) and request.needs_formulating
 
 
-def _work(name: str, body: bytes, trusted: Keys) -> Mapping[str, Any]:
+def _work(name: str, given: FileModel | bytes, trusted: Keys, has_model: bool) -> Mapping[str, Any] | SessionRequest:
+    """A large body is first read here. If it is one for the language model, it goes back unanswered."""
     operation = OPERATIONS[name]
-    return operation.work(operation.request.parse(read_body(body), Place()), trusted)
+    request = _read(operation, given) if isinstance(given, bytes) else given
+    return request if has_model and _is_prose(request) else operation.work(request, trusted)
 
 
 def _within(seconds: float, work: Callable[..., T], arguments: tuple[object, ...]) -> T:

@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+import pickle
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import pytest
 from mcp import Client
 
 from fipa_negotiation.advisor import examples
+from fipa_negotiation.advisor.bodies import read_body
 from fipa_negotiation.advisor.desk import Desk, Limits
 from fipa_negotiation.advisor.operations import OPERATIONS
 from fipa_negotiation.advisor.prose.interpreter import Interpreter
@@ -115,3 +118,14 @@ def test_a_request_leaves_the_quota_after_an_hour():
     with pytest.raises(QuotaError, match="again in 600 s"):
         quota.spend(4000)
     quota.spend(4600)
+
+
+@pytest.mark.parametrize("padding", [0, 20_000])
+async def test_a_structured_request_is_read_once_beside_a_language_model(desk, monkeypatch, padding):
+    async def here(work, *arguments):
+        return work(*pickle.loads(pickle.dumps(arguments)))
+
+    monkeypatch.setattr(desk, "apart", here)
+    monkeypatch.setattr("fipa_negotiation.advisor.desk.read_body", reader := Mock(wraps=read_body))
+    answer = await desk.answer(OPERATIONS["plan"], json.dumps(examples.PLAN).encode() + b" " * padding)
+    assert (answer["verified"], reader.call_count) == ("true", 1)
