@@ -1,10 +1,11 @@
 """Prices for the routes of an ASGI application.
 
-A payment is verified before the route runs, and settled only once the route has answered 200. That answer is held
-back until then, so one payment buys one answer. If it cannot be learnt whether the payment was settled, the answer is
-given: the doubt is the payee's to bear.
+A payment is verified before the route runs, and settled only once the route has answered 200 with other than a
+refusal. That answer is held back until then, so one payment buys one answer. If it cannot be learnt whether the
+payment was settled, the answer is given: the doubt is the payee's to bear.
 """
 
+import json
 import posixpath
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -79,6 +80,17 @@ def _plain(path: str) -> str:
     return posixpath.normpath("/" + path.strip().lstrip("/")).casefold()
 
 
+def _is_sold(answer: Sequence[Message]) -> bool:
+    """The planner refuses with a 200, so that a client reads a plan and a refusal in one way."""
+    if not answer or answer[0].get("status") != 200:
+        return False
+    try:
+        said = json.loads(b"".join(message.get("body", b"") for message in answer[1:]))
+    except ValueError:
+        return True
+    return not (isinstance(said, dict) and said.get("verified") == "refused")
+
+
 class _Priced:
     def __init__(self, app: ASGIApp, prices: Prices, till: Till) -> None:
         self._app, self._prices, self._till = app, prices, till
@@ -117,7 +129,7 @@ class _Priced:
             try:
                 await self._till.verify(payment, required)
                 answer = await self._answer(scope, receive)
-                if answer and answer[0].get("status") == 200:
+                if _is_sold(answer):
                     headers = await self._charge(payment, name, required)
                     answer[0] = {**answer[0], "headers": [*answer[0].get("headers", ()), *headers]}
             finally:

@@ -13,6 +13,8 @@ from x402 import x402Client
 from x402.http import decode_payment_required_header, decode_payment_response_header, encode_payment_signature_header
 from x402.http.clients import x402AsyncTransport
 
+from fipa_negotiation import advisor
+from fipa_negotiation.advisor import examples
 from fipa_negotiation.advisor.desk import Desk, Limits
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.payments.pricing import load_prices, priced
@@ -31,7 +33,7 @@ async def route(request):
     return JSONResponse({"fair": True}, int(request.query_params.get("status", 200)))
 
 
-async def open_shop(stack):
+async def open_shop(stack, route=route):
     app = Starlette(routes=[Route(path, route, methods=["POST"]) for path in ROUTES])
     app = await stack.enter_async_context(priced(app, load_prices(Path("prices.yaml"), ROUTES)))
     return await stack.enter_async_context(client(await stack.enter_async_context(served(app))))
@@ -91,6 +93,18 @@ async def test_the_advisor_names_its_prices_and_charges_nothing_for_a_422(shop, 
     ]:
         answer = await http.post("/referee", json=body, headers=headers)
         assert (answer.status_code, shop.takings()) == (status, takings)
+
+
+async def test_a_plan_that_is_refused_costs_nothing_and_leaves_the_payment_good(shop, stack, monkeypatch):
+    async def plan(request):
+        return JSONResponse(advisor.plan(**await request.json()))
+
+    monkeypatch.delenv("FIPA_LLM_MODEL", raising=False)
+    http = await open_shop(stack, plan)
+    payment, game = await shop.sign(), examples.NASH | {"row_moves": ["a", "b"], "column_moves": ["a", "b"]}
+    for body, verified, takings in ({"context": "A van."}, "refused", 0), ({"game": game}, "true", 1):
+        answer = await http.post("/referee", json=body, headers=payment)
+        assert (answer.json()["verified"], shop.takings()) == (verified, takings)
 
 
 async def test_every_call_goes_to_the_configured_facilitator_with_its_token(shop, bank, stack, monkeypatch):
