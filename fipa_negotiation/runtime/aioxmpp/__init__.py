@@ -3,10 +3,11 @@
 import sys
 
 from fipa_negotiation.errors import UnavailableError, needs_extra
+from fipa_negotiation.runtime.aioxmpp.loading import import_aioxmpp
 
 try:
     with needs_extra("aioxmpp", "`transport: aioxmpp`"):
-        import aioxmpp  # noqa: F401
+        import_aioxmpp()
 except UnavailableError as error:
     if sys.version_info < (3, 13):
         raise
