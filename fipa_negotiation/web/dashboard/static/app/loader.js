@@ -2,8 +2,8 @@
 // new one, and a burst of events costs one request more.
 
 import { el, loadingState } from "../dom.js";
+import { redraw } from "../redraw.js";
 import { errorState, problemNotice } from "./problems.js";
-import { redraw } from "./redraw.js";
 
 const REST = 120;
 

@@ -2,9 +2,9 @@
 
 import { el, fill, icon } from "../dom.js";
 import { several } from "../format.js";
+import { redraw } from "../redraw.js";
 import { announce } from "./controls.js";
 import { lasting } from "./memory.js";
-import { redraw } from "./redraw.js";
 import { routes } from "./routes.js";
 import { waiting, watchWaiting } from "./waiting.js";
 

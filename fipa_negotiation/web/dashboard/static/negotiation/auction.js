@@ -2,8 +2,8 @@
 
 import { badge, el, icon } from "../dom.js";
 import { capital, grouped, join, moment, percent } from "../format.js";
+import { patch } from "../redraw.js";
 import { DEAL, legend, looks, mark, named } from "./marks.js";
-import { patch } from "./patch.js";
 import { chips, facts, nothingYet, reached, section, upTo } from "./section.js";
 
 const FEW = 8;

@@ -2,7 +2,7 @@
 
 import { badge, el, icon } from "../dom.js";
 import { join } from "../format.js";
-import { patch } from "./patch.js";
+import { patch } from "../redraw.js";
 import { nothingYet, reached, section, upTo } from "./section.js";
 
 const STATES = {

@@ -2,7 +2,7 @@
 
 import { el } from "../dom.js";
 import { grouped } from "../format.js";
-import { patch } from "./patch.js";
+import { patch } from "../redraw.js";
 import { plotOn } from "./plot.js";
 
 /** `show` takes {title, aside, summary, plot, columns, rows}, where `rows()` is called only while the table is open. */

@@ -2,8 +2,8 @@
 
 import { badge, el, notice } from "../dom.js";
 import { join, moment, money, several, status, titleOf } from "../format.js";
+import { patch } from "../redraw.js";
 import { CROWD, looks, named } from "./marks.js";
-import { patch } from "./patch.js";
 import { facts, termPairs } from "./section.js";
 
 const LEADING = 3; // Sentences after the first that show without being asked for.

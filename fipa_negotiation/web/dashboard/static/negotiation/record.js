@@ -2,7 +2,7 @@
 
 import { el, notice } from "../dom.js";
 import { grouped, sentence } from "../format.js";
-import { patch } from "./patch.js";
+import { patch } from "../redraw.js";
 import { section } from "./section.js";
 
 export function recordPart() {

@@ -2,7 +2,7 @@
 
 import { badge, el, fill, icon } from "../dom.js";
 import { grouped, status } from "../format.js";
-import { patch } from "./patch.js";
+import { patch } from "../redraw.js";
 import { lastRound, upTo } from "./section.js";
 
 const ROUND_MS = 900;

@@ -2,9 +2,9 @@
 
 import { el } from "../dom.js";
 import { capital, grouped, join, shortened } from "../format.js";
+import { arrange, patch } from "../redraw.js";
 import { figure, roundAxis } from "./figure.js";
 import { CROWD, DEAL, legend, looks } from "./marks.js";
-import { arrange, patch } from "./patch.js";
 import { facts, isFixed, lastRound, nothingYet, section, upTo } from "./section.js";
 
 const DAY_MS = 86_400_000;

@@ -3,9 +3,9 @@
 
 import { el } from "../dom.js";
 import { grouped, several } from "../format.js";
+import { arrange, morph, offerChoices, patch } from "../redraw.js";
 import { laneHeads, lanesOf, lifelines } from "./lanes.js";
 import { looks } from "./marks.js";
-import { arrange, morph, offerChoices, patch } from "./patch.js";
 import { roving } from "./roving.js";
 import { isFixed, nothingYet, upTo } from "./section.js";
 import { stepItem } from "./step.js";

@@ -2,10 +2,10 @@
 // The page loads base.css, view.css and vendor/chart.umd.min.js, and puts the container in the document first.
 
 import { el } from "../dom.js";
+import { arrange } from "../redraw.js";
 import { auctionPart } from "./auction.js";
 import { commitPart } from "./commit.js";
 import { headerPart } from "./header.js";
-import { arrange } from "./patch.js";
 import { recordPart } from "./record.js";
 import { replayPart } from "./replay.js";
 import { lastRound, section } from "./section.js";

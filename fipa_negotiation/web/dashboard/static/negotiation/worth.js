@@ -2,10 +2,10 @@
 
 import { el } from "../dom.js";
 import { percent } from "../format.js";
+import { offerChoices, patch } from "../redraw.js";
 import { figure, roundAxis } from "./figure.js";
 import { frontierChart, pairsOf, shareAxis, walkAway } from "./frontier.js";
 import { CROWD, DEAL, legend, looks } from "./marks.js";
-import { offerChoices, patch } from "./patch.js";
 import { lastRound, section, upTo } from "./section.js";
 
 export function worthPart() {

@@ -2,7 +2,7 @@
 
 import { el, icon } from "../dom.js";
 import { ago, label, money, titleOf } from "../format.js";
-import { redraw, redrawEach } from "../app/redraw.js";
+import { redraw, redrawEach } from "../redraw.js";
 import { routes } from "../app/routes.js";
 import { waiting, watchWaiting } from "../app/waiting.js";
 

@@ -2,12 +2,12 @@
 
 import { el, emptyState, fill, icon, notice } from "../dom.js";
 import { grouped, several, status, statuses } from "../format.js";
+import { redraw } from "../redraw.js";
 import { get } from "../app/api.js";
 import { announce, downloadButton, heading } from "../app/controls.js";
 import { listen } from "../app/events.js";
 import { loadedInto, loader } from "../app/loader.js";
 import { pager } from "../app/pager.js";
-import { redraw } from "../app/redraw.js";
 import { note, routes } from "../app/routes.js";
 import { setTitle } from "../app/shell.js";
 import { decisionsSection } from "./decisions.js";

@@ -3,11 +3,11 @@
 import "../vendor/chart.umd.min.js";
 import { el, fill, icon, loadingState, notice } from "../dom.js";
 import { titleOf } from "../format.js";
+import { redraw } from "../redraw.js";
 import { get, post } from "../app/api.js";
 import { announce, backLink, confirmed, downloadButton, whileBusy } from "../app/controls.js";
 import { loadedInto } from "../app/loader.js";
 import { problemNotice, toast } from "../app/problems.js";
-import { redraw } from "../app/redraw.js";
 import { note, routes } from "../app/routes.js";
 import { setTitle } from "../app/shell.js";
 import { refreshWaiting, waitingIn, watchWaiting } from "../app/waiting.js";

@@ -2,7 +2,7 @@
 
 import { badge, el } from "../dom.js";
 import { ago, join, moment, money, status, titleOf } from "../format.js";
-import { redrawEach } from "../app/redraw.js";
+import { redrawEach } from "../redraw.js";
 import { routes } from "../app/routes.js";
 
 const COLUMNS = [["Negotiation"], ["Status"], ["Kind", "wide"], ["Rounds", "number wide"], ["Value", "number"], ["Updated", "number"]];

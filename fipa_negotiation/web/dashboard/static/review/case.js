@@ -2,11 +2,11 @@
 
 import { el, fill, notice } from "../dom.js";
 import { moment, sentence } from "../format.js";
+import { redraw } from "../redraw.js";
 import { get } from "../app/api.js";
 import { announce, backLink, heading } from "../app/controls.js";
 import { loadedInto } from "../app/loader.js";
 import { problemNotice } from "../app/problems.js";
-import { redraw } from "../app/redraw.js";
 import { routes } from "../app/routes.js";
 import { setTitle } from "../app/shell.js";
 import { waitingIn, watchWaiting } from "../app/waiting.js";

@@ -2,12 +2,12 @@
 
 import { el, emptyState, fill } from "../dom.js";
 import { ago, moment, sentence, several } from "../format.js";
+import { redraw, redrawEach } from "../redraw.js";
 import { get } from "../app/api.js";
 import { heading } from "../app/controls.js";
 import { listen } from "../app/events.js";
 import { loadedInto } from "../app/loader.js";
 import { pager } from "../app/pager.js";
-import { redraw, redrawEach } from "../app/redraw.js";
 import { note, routes } from "../app/routes.js";
 import { setTitle } from "../app/shell.js";
 import { itemAbout } from "../pages/decisions.js";

@@ -2,11 +2,11 @@
 // that looks unwise only after the person has confirmed it.
 
 import { el, fill, notice } from "../dom.js";
+import { redraw } from "../redraw.js";
 import { post } from "../app/api.js";
 import { confirmed, whileBusy } from "../app/controls.js";
 import { loader } from "../app/loader.js";
 import { problemNotice } from "../app/problems.js";
-import { redraw } from "../app/redraw.js";
 import { actName, editedAct } from "./acts.js";
 import { awardEditor } from "./award.js";
 import { bundlesEditor } from "./bundles.js";

@@ -1,7 +1,35 @@
-// Redraws in place. An element that stays keeps its focus, its scroll and whether it is open.
-// It also keeps the listeners that it was first built with, so controls are built once, outside what is patched.
+// Brings what is on the page up to date, so that a live update takes away neither the focus nor a selection.
+// `patch` keeps each element, with its scroll and whether it is open, and with the listeners that it was first built
+// with. So it is for what only shows. `redraw` builds anew when the data has changed, and is for what has listeners.
 
-import { el } from "../dom.js";
+import { el, fill } from "./dom.js";
+
+const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]";
+const drawn = new WeakMap();
+
+/** Fills `element` with `render(data)`, unless it shows that data already. */
+export function redraw(element, data, render) {
+  const print = JSON.stringify(data);
+  if (drawn.has(element) && drawn.get(element) === print) return element;
+  drawn.set(element, print);
+  const place = [...element.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  fill(element, render(data));
+  if (place >= 0) (element.querySelectorAll(FOCUSABLE)[place] ?? element.closest("[tabindex]"))?.focus({ preventScroll: true });
+  return element;
+}
+
+/** One child for each item, made by `make()` and filled by `render(item)`. An item keeps its child while its key lasts. */
+export function redrawEach(parent, items, key, make, render) {
+  const kept = new Map([...parent.children].map((child) => [child.dataset.key, child]));
+  const children = items.map((item) => kept.get(key(item)) ?? make());
+  const focused = document.activeElement;
+  arrange(parent, children);
+  if (parent.contains(focused) && focused !== document.activeElement) focused.focus({ preventScroll: true });
+  items.forEach((item, index) => {
+    children[index].dataset.key = key(item);
+    redraw(children[index], item, render);
+  });
+}
 
 /** Makes the parent's children look like these, which are given as to `el`. */
 export function patch(parent, ...children) {
