@@ -54,9 +54,7 @@ class Hook:
 
     @property
     def origin(self) -> str:
-        """The part of the URL that may be shown."""
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        return origin_of(self.url)
 
 
 class Reply(NamedTuple):
@@ -123,6 +121,12 @@ class Caller:
         session, self._session = self._session, None
         if session is not None:
             await session.close()
+
+
+def origin_of(url: str) -> str:
+    """The part of it that may be shown."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
 def is_http_url(url: str) -> bool:

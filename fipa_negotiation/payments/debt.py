@@ -5,13 +5,13 @@ from decimal import Decimal
 from functools import partial
 
 from fipa_negotiation.audit.certificates import read_certificate
-from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Revocations, Trust
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import CheckError, InputError, suggest
+from fipa_negotiation.errors import CheckError
 from fipa_negotiation.runtime.cards import Kind, every, negotiation_id, with_certificates
+from fipa_negotiation.runtime.deal_choice import choose_counterparty, no_such_negotiation, read_negotiation
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Json, digest
 
@@ -45,11 +45,8 @@ def add_heard_revocations(trust: Trust, store: Store, me: str) -> None:
 
 def committed_deals(store: Store, me: str, negotiation: str) -> list[Json]:
     """`negotiation` is an id or a conversation."""
-    name = negotiation.strip()
-    name = name if name.isalnum() and name.isascii() and len(name) < 100 else negotiation_id(name)
-    if (card := store.get(me, Kind.NEGOTIATION, name)) is None:
-        fix = "Give the id that `negotiate` printed, or its conversation."
-        raise InputError("unknown-conversation", "this agent has no such negotiation", fix)
+    if (card := store.get(me, Kind.NEGOTIATION, read_negotiation(negotiation))) is None:
+        raise no_such_negotiation()
     if not card.body["deals"]:
         cause = f"this negotiation has no deal: its status is {card.body['status']}"
         raise CheckError("not-committed", cause, "Only a committed deal is paid.")
@@ -57,19 +54,13 @@ def committed_deals(store: Store, me: str, negotiation: str) -> list[Json]:
 
 
 def choose_deal(deals: list[Json], me: str, seller: str | None) -> Json:
-    by_party, place = {jid: deal for deal in deals for jid in deal["parties"] if jid != me}, Place().at("seller")
+    by_party = {jid: deal for deal in deals for jid in deal["parties"] if jid != me}
     for jid in by_party:
         # Only a coordinator that commits an attempt which it had aborted can bring this about.
         if sum(jid in deal["parties"] for deal in deals) > 1:
             cause = f"this negotiation has more than one deal with {jid}"
             raise CheckError("not-payable", cause, "Settle with its principal which one stands: see `audit show`.")
-    if seller is None:
-        if len(deals) > 1:
-            raise place.error("missing-option", "it has several deals", f"Name one of: {', '.join(by_party)}.")
-        return deals[0]
-    if (jid := read_jid(seller, place)) not in by_party:
-        raise place.error("bad-value", f"it has no deal with {jid}", suggest(jid, by_party))
-    return by_party[jid]
+    return choose_counterparty(by_party, seller, Place().at("seller"), needed=len(deals) > 1)[1]
 
 
 def read_debt(described: Json, me: str, role: str, trust: Trust) -> Debt:

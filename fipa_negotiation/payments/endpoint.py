@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import needs_extra
-from fipa_negotiation.hooks import is_http_url, is_loopback, read_tls
+from fipa_negotiation.hooks import is_http_url, is_loopback, origin_of, read_tls
 
 with needs_extra("x402", "paying by x402"):
     import httpx
@@ -21,9 +21,7 @@ class Endpoint:
 
     @property
     def origin(self) -> str:
-        """The part of the URL that may be shown."""
-        parts = urlsplit(self.url)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        return origin_of(self.url)
 
     def client(self, timeout: float) -> httpx.AsyncClient:
         return httpx.AsyncClient(verify=self.tls, timeout=timeout, trust_env=False, follow_redirects=False)

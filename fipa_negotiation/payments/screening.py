@@ -20,7 +20,7 @@ from fipa_negotiation.runtime.case import translation_at
 from fipa_negotiation.runtime.config import AgentConfig, Profile
 from fipa_negotiation.runtime.profiles import fits_request
 from fipa_negotiation.runtime.proofs import records
-from fipa_negotiation.runtime.proofs.inquiry import sort_known
+from fipa_negotiation.runtime.proofs.holdings import sort_known
 from fipa_negotiation.runtime.proofs.settings import Screening
 from fipa_negotiation.store.entry import read_line, read_private
 from fipa_negotiation.store.journal import Card, Store

@@ -3,12 +3,12 @@
 from decimal import Decimal
 from typing import TYPE_CHECKING, cast, get_args
 
-from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.capability.evidence import Completion, Outcome, read_evidence, sign_evidence
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError, brief, suggest
 from fipa_negotiation.runtime.cards import Kind
+from fipa_negotiation.runtime.deal_choice import choose_counterparty, no_such_negotiation
 from fipa_negotiation.runtime.proofs.records import keep_completion
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.entry import Draft
@@ -26,8 +26,7 @@ def draft_completion(
         cause = f"{brief(outcome)} is not how a deal ends"
         raise InputError("bad-value", cause, suggest(word, get_args(Outcome)), field="outcome")
     if summary is None:
-        fix = "Give the id that `negotiate` printed, or its conversation."
-        raise InputError("unknown-conversation", "this agent has no such negotiation", fix)
+        raise no_such_negotiation()
     subject, deal = _choose(summary, counterparty, chain.agent)
     if key.public != chain.key:
         raise InputError("wrong-key", "the token names another key", f"Use the key {chain.key.fingerprint}.")
@@ -51,12 +50,7 @@ def _choose(summary: Json, counterparty: str | None, me: str) -> tuple[str, Json
     if not deals:
         cause = f"this negotiation has no deal: its status is {summary['status']}"
         raise InputError("not-committed", cause, "Name one that is committed.")
-    place = Place().at("counterparty")
-    if counterparty is None and len(deals) > 1:
-        raise place.error("missing-option", "it binds several counterparties", f"Name one of: {', '.join(deals)}.")
-    if (jid := next(iter(deals)) if counterparty is None else read_jid(counterparty, place)) not in deals:
-        raise place.error("bad-value", f"it has no deal with {jid}", suggest(jid, deals))
-    return jid, deals[jid]
+    return choose_counterparty(deals, counterparty, Place().at("counterparty"), needed=len(deals) > 1)
 
 
 def deal_of(node: "Node", negotiation: str, completion: Completion) -> tuple[Json, Json]:

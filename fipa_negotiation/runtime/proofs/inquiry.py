@@ -15,19 +15,19 @@ from fipa_negotiation.capability.bodies import PROTOCOL, AskEvidence, SetChallen
 from fipa_negotiation.capability.candidate import Candidate, Job
 from fipa_negotiation.capability.challenge import Challenge
 from fipa_negotiation.capability.check import assess, check_capability
-from fipa_negotiation.capability.evidence import Completion, Trial, read_evidence
-from fipa_negotiation.capability.proof import is_revoked
+from fipa_negotiation.capability.evidence import Trial
 from fipa_negotiation.capability.verdict import Verdict
 from fipa_negotiation.errors import CheckError, NegotiationError, brief
 from fipa_negotiation.protocols.screening import Applicant
 from fipa_negotiation.runtime.case import Case
-from fipa_negotiation.runtime.config import AgentConfig, Plugin
+from fipa_negotiation.runtime.config import Plugin
 from fipa_negotiation.runtime.guard import PluginError, describe, guarded
 from fipa_negotiation.runtime.node import Node
 from fipa_negotiation.runtime.proofs import records
+from fipa_negotiation.runtime.proofs.holdings import sort_known
 from fipa_negotiation.runtime.proofs.office import Office
 from fipa_negotiation.runtime.proofs.settings import Screening
-from fipa_negotiation.wire import Json, digest, dump, load, parse_json, printable
+from fipa_negotiation.wire import Json, dump, load, parse_json, printable
 
 T = TypeVar("T")
 _MAX_QUESTION = 100_000
@@ -150,29 +150,6 @@ class Inquiry:
 
     def _note(self, code: str, cause: str, detail: str) -> None:
         self._office.at_node(lambda node, now: node.note_exception(self._case.id, code, cause, printable(detail), now))
-
-
-def sort_known(config: AgentConfig, signed: set[str], subject: str, now: float) -> tuple[list[Completion], list[str]]:
-    """Our own record, and the other pieces that we hold, which have to pass what a bidder's own must.
-
-    Anyone can sign under our JID, so a file is ours only by our principal's key. The journal holds what this
-    agent itself signed, so revoking a token does not wipe a supplier's failures from there.
-    """
-    record, others = [], []
-    for text in signed.union(config.portfolio.evidence):
-        if (piece := read_evidence(text)).sub != subject:
-            continue
-        if isinstance(piece, Completion):
-            key, name = piece.signer.principal_key, digest(text)
-            if text in signed:
-                ours = not config.trust.has_revoked(key, name, now)
-            else:
-                ours = key == config.mandate.chain.principal_key and not is_revoked(piece, name, config.trust, now)
-            if ours:
-                record.append(piece)
-                continue
-        others.append(text)
-    return record, others
 
 
 def _made(challenger: Plugin) -> Any:

@@ -11,7 +11,7 @@ from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import CheckError, InputError, UnavailableError, suggest
+from fipa_negotiation.errors import CheckError, InputError, UnavailableError
 from fipa_negotiation.fairness.bodies import PROTOCOL, Collect, Progress, Submit
 from fipa_negotiation.fairness.certificate import FairnessCertificate, check_neutral
 from fipa_negotiation.fairness.disclosure import write_disclosure
@@ -19,8 +19,9 @@ from fipa_negotiation.fairness.restatement import restate
 from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.runtime.archive import Archive
-from fipa_negotiation.runtime.cards import Kind, negotiation_id
+from fipa_negotiation.runtime.cards import Kind
 from fipa_negotiation.runtime.case import Case
+from fipa_negotiation.runtime.deal_choice import choose_counterparty, no_such_negotiation, read_negotiation
 from fipa_negotiation.runtime.host import Host
 from fipa_negotiation.runtime.node import Node
 from fipa_negotiation.runtime.recovery import rebuild
@@ -79,10 +80,8 @@ def _prepare(
     name: str, counterparty: str | None, given: Mapping[str, object] | None, node: Node, now: float
 ) -> tuple[Certificate, str]:
     journal, config = node.outbox.journal, node.config
-    known = name if len(name) == 32 and name.isalnum() and name.isascii() else negotiation_id(name)
-    if (summary := journal.get(Kind.NEGOTIATION, known)) is None:
-        fix = "Give the id that `negotiate` printed, or its conversation."
-        raise InputError("unknown-conversation", "this agent has no such negotiation", fix)
+    if (summary := journal.get(Kind.NEGOTIATION, read_negotiation(name))) is None:
+        raise no_such_negotiation()
     case = rebuild(journal.thread(summary.body["conversation"]), Archive(journal), config)
     certified = _choose(case, counterparty, config.jid)
     deal, allowed = certified.deal, case.translation.allowed if case.translation else {}
@@ -101,13 +100,7 @@ def _choose(case: Case, counterparty: str | None, me: str) -> Certificate:
     if not certificates:
         raise InputError("not-committed", "this negotiation has no deal with a certificate", "Name one that has.")
     by_party = {jid: certified for certified in certificates for jid in certified.deal.parties if jid != me}
-    if counterparty is None:
-        if len(certificates) > 1:
-            raise place.error("missing-option", "it has several deals", f"Name one of: {', '.join(by_party)}.")
-        return certificates[0]
-    if (jid := read_jid(counterparty, place)) not in by_party:
-        raise place.error("bad-value", f"it has no certified deal with {jid}", suggest(jid, by_party))
-    return by_party[jid]
+    return choose_counterparty(by_party, counterparty, place, needed=len(certificates) > 1)[1]
 
 
 def _restated(case: Case, given: Mapping[str, object] | None) -> Json:
