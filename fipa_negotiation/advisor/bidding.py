@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from fipa_negotiation.advisor.fields import Price, amount, cents
-from fipa_negotiation.advisor.terms import documented
+from fipa_negotiation.advisor.fields import Price, amount, cents, documented
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.protocols.second_price import clear
 

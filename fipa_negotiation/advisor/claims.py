@@ -7,8 +7,9 @@ from typing_extensions import TypedDict
 
 from fipa_negotiation.advisor import general, judging
 from fipa_negotiation.advisor.certificates import Certificate, Payload, signer_of
-from fipa_negotiation.advisor.fields import OpenModel
-from fipa_negotiation.advisor.terms import Claim, RefereeRequest, documented
+from fipa_negotiation.advisor.fields import OpenModel, documented
+from fipa_negotiation.advisor.general_terms import GeneralFinding, GeneralRequest
+from fipa_negotiation.advisor.terms import Claim, RefereeRequest
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.signing.keys import PublicKey
@@ -17,7 +18,7 @@ from fipa_negotiation.wire import Json
 PRICE_AND_DEADLINE, ANY_TERMS = "Pareto negotiation certificate", "Pareto negotiation certificate, any terms, version 1"
 
 
-class GeneralAnswer(general.GeneralFinding):
+class GeneralAnswer(GeneralFinding):
     certificate: Certificate
 
 
@@ -47,7 +48,7 @@ def referee(request: RefereeRequest) -> Json:
     return _claiming(finding, PRICE_AND_DEADLINE, judging.inputs_of(request), [*Claim.__annotations__])
 
 
-def referee_terms(request: general.GeneralRequest, place: Place) -> Json:
+def referee_terms(request: GeneralRequest, place: Place) -> Json:
     inputs = request.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"include_frontier"})
     return _claiming(general.judge_general(request, place), ANY_TERMS, inputs, general.CLAIMED)
 
@@ -87,7 +88,7 @@ def _recompute(payload: Json) -> Json:
     if statement == PRICE_AND_DEADLINE:
         answer = referee(RefereeRequest.parse(inputs, place))
     elif statement == ANY_TERMS:
-        answer = referee_terms(general.GeneralRequest.parse(inputs, place), place)
+        answer = referee_terms(GeneralRequest.parse(inputs, place), place)
     else:
         raise InputError("bad-value", f"the statement {brief(statement)} is not known")
     claim: Json = answer["certificate"]["claim"]

@@ -5,8 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
-from fipa_negotiation.advisor.fields import exact
-from fipa_negotiation.advisor.terms import documented
+from fipa_negotiation.advisor.fields import documented, exact
 from fipa_negotiation.documents.model import FileModel, problem
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import needs_extra

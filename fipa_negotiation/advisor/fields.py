@@ -5,13 +5,14 @@ from difflib import get_close_matches
 from fractions import Fraction
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator, with_config
 
 from fipa_negotiation.documents.model import FileModel, problem
 from fipa_negotiation.errors import brief
 
 MAX_PRICE, MAX_DAYS = 10**12, 36_500
 MILLION = 1_000_000
+documented = with_config(ConfigDict(use_attribute_docstrings=True))
 
 
 def exact(number: float) -> Fraction:

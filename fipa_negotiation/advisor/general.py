@@ -1,120 +1,30 @@
 """The referee for any ontology and any number of parties.
 
 A finding depends only on the request's JSON form, and not on the order of its keys, so that whoever holds a
-certificate's inputs can recompute its claim. A request names no code and no path.
+certificate's inputs can recompute its claim.
 """
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BeforeValidator, Field, model_validator
-from typing_extensions import TypedDict
-
-from fipa_negotiation.documents.model import FileModel, Raw, problem
+from fipa_negotiation.advisor.general_terms import GeneralDeal, GeneralFinding, GeneralGain, GeneralRequest
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import OntologySpec, build_ontology, load_ontology, read_terms
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Spelling, Terms, Value, pinned, spell_terms, word
-from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences
+from fipa_negotiation.ontology.values import Terms, Value, pinned, spell_terms, word
+from fipa_negotiation.preferences.spec import build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names
-from fipa_negotiation.wire import Text
 
 if TYPE_CHECKING:
     from fipa_negotiation.fairness.judge import Judge, Solution, Standing
     from fipa_negotiation.fairness.long_term import LongTermJudge
 
-MAX_BYTES, MAX_PARTIES, MAX_TERMS, MAX_LISTED = 100_000, 10, 50, 10_000
+MAX_TERMS, MAX_LISTED = 50, 10_000
 CLAIMED = ("individually_rational", "pareto_efficient", "dominated_by", "utilities", "within_zone", "best_deal")
-
-
-def _name_or_ontology(value: object) -> object:
-    """Settles the union here, so that an error has the place of the field that is wrong."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, OntologySpec):
-        value = value.model_dump(exclude_unset=True, by_alias=True)
-    if isinstance(value, dict):
-        value = {key: item for key, item in value.items() if key != "$schema"}
-    return OntologySpec.model_validate(value)
-
-
-class GeneralParty(FileModel):
-    name: Annotated[Text, Field(min_length=1, max_length=100)]
-    preferences: PreferencesSpec
-    """As in a scenario file. The discount plays no part."""
-    context: str | None = None
-    """Which of the preferences' `contexts` applies."""
-
-
-class GeneralRequest(FileModel):
-    """A deal to judge. As compact JSON it has at most 100,000 bytes."""
-
-    ontology: Annotated[str | OntologySpec, BeforeValidator(_name_or_ontology)]
-    """The name of a bundled ontology, or an ontology of at most 50 terms. Never a path."""
-    parties: Annotated[list[GeneralParty], Field(min_length=2, max_length=MAX_PARTIES)]
-    request: dict[str, Raw] = Field(default_factory=dict)
-    """Terms that are fixed. The deal is compared only with outcomes that have these values."""
-    proposed: dict[str, Raw]
-    """The deal's terms. One that is left out stands as in `request`, or else at its default."""
-    criterion: Literal["nash", "kalai_smorodinsky", "egalitarian", "utilitarian"] = "nash"
-    """Which solution is `best_deal`."""
-    include_frontier: bool = False
-    """List the Pareto frontier. That is refused if it has over 10,000 points."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _small_json(cls, data: Any) -> Any:
-        try:
-            text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), default=str).encode()
-        except (ValueError, TypeError, RecursionError):
-            raise problem("bad-value", "this cannot be written as JSON in UTF-8", "Use plain values.") from None
-        if len(text) > MAX_BYTES:
-            raise problem("too-large", f"it has {len(text):,} bytes", f"Send at most {MAX_BYTES:,}.")
-        return data
-
-
-class GeneralDeal(TypedDict):
-    terms: dict[str, Spelling]
-    utilities: dict[str, float]
-
-
-class GeneralSolutions(TypedDict):
-    """Each is null if no outcome gives every party its reservation value."""
-
-    nash: GeneralDeal | None
-    kalai_smorodinsky: GeneralDeal | None
-    egalitarian: GeneralDeal | None
-    utilitarian: GeneralDeal | None
-
-
-class GeneralGain(TypedDict):
-    """The baseline is the middle of each range, rounded down, with each choice at its default or first value."""
-
-    baseline_terms: dict[str, Spelling]
-    baseline_joint_utility: float
-    best_joint_utility: float
-    absolute_gain: float
-    ratio: float | None
-    utilitarian_ceiling: float
-
-
-class GeneralFinding(TypedDict):
-    """Verdicts and utilities are by the parties' names."""
-
-    individually_rational: dict[str, bool]
-    pareto_efficient: bool
-    dominated_by: GeneralDeal | None
-    utilities: dict[str, float]
-    within_zone: bool
-    best_deal: GeneralDeal | None
-    solutions: GeneralSolutions
-    integrative_gain: GeneralGain | None
-    frontier: list[GeneralDeal] | None
-    verdict: str
 
 
 def judge_general(request: GeneralRequest, place: Place) -> GeneralFinding:

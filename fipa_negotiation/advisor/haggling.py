@@ -6,9 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, model_validator
 from typing_extensions import TypedDict
 
-from fipa_negotiation.advisor.fields import MILLION, Days, OpenModel, Price, Share, exact, whole
+from fipa_negotiation.advisor.fields import MILLION, Days, OpenModel, Price, Share, documented, exact, whole
 from fipa_negotiation.advisor.grid import Grid
-from fipa_negotiation.advisor.terms import documented
 from fipa_negotiation.analysis.plane import Cell
 from fipa_negotiation.documents.model import problem
 

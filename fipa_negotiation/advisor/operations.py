@@ -6,7 +6,7 @@ from typing import Any
 
 from fipa_negotiation.advisor import bidding, claims, equilibria, examples, haggling, judging, terms, vetting
 from fipa_negotiation.advisor.certificates import certify
-from fipa_negotiation.advisor.general import GeneralRequest
+from fipa_negotiation.advisor.general_terms import GeneralRequest
 from fipa_negotiation.advisor.planner.answer import SessionAnswer
 from fipa_negotiation.advisor.planner.request import SessionRequest
 from fipa_negotiation.documents.model import FileModel

@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
 from fipa_negotiation.advisor.certificates import Certificate
-from fipa_negotiation.advisor.fields import Days, Flag, OpenModel, PositiveDays, PositivePrice, Price, Share
+from fipa_negotiation.advisor.fields import Days, Flag, OpenModel, PositiveDays, PositivePrice, Price, Share, documented
 
 Criterion = Literal["nash", "kalai_smorodinsky", "egalitarian", "utilitarian"]
-documented = with_config(ConfigDict(use_attribute_docstrings=True))
 
 
 class Buyer(OpenModel):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from fipa_negotiation.advisor.terms import documented
+from fipa_negotiation.advisor.fields import documented
 from fipa_negotiation.authority.files import TrustSpec, build_trust
 from fipa_negotiation.authority.trust import Revocations, Trust
 from fipa_negotiation.capability.request import CheckSpec, answer_check

@@ -8,6 +8,7 @@ from fipa_negotiation.capability.confidence import successes_lacking, wilson
 from fipa_negotiation.capability.policy import Policy
 from fipa_negotiation.capability.proof import count_proof
 from fipa_negotiation.capability.verdict import Assessment, Decision, Proof, Rule, Verdict
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.errors import CheckError
 
 _ACCEPTING: tuple[Rule, ...] = ("approved", "low-value", "proven")
@@ -88,10 +89,10 @@ def _by_proof(candidate: Candidate, proof: Proof, level: float, needed: float) -
     if not trials:
         short = f"nothing counts so far, and a lower bound of {needed:g} is needed"
     if proof.disputes:
-        return "disputed", f"has {_some(proof.disputes, 'disputed deal')}: {short}"
+        return "disputed", f"has {counted(proof.disputes, 'disputed deal')}: {short}"
     # A candidate chooses what it shows, so no amount of that outweighs what we have seen ourselves.
     if (at_best := wilson(proof.own_done, own, level)[1]) < needed:
-        seen = f"failed {proof.own_failed} of our own {_some(own, 'deal')}"
+        seen = f"failed {proof.own_failed} of our own {counted(own, 'deal')}"
         return "own-record", f"{seen}: an upper bound of {at_best:.3f}, and {needed:g} is needed"
     if not needed:
         return "low-value", "needs no proof at this value"
@@ -108,8 +109,4 @@ def _by_proof(candidate: Candidate, proof: Proof, level: float, needed: float) -
 
 
 def _tally(successes: int, failures: int) -> str:
-    return f"{_some(successes, 'success', 'es')} and {_some(failures, 'failure')}"
-
-
-def _some(count: int, noun: str, plural: str = "s") -> str:
-    return f"{count} {noun}{plural * (count != 1)}"
+    return f"{counted(successes, 'success', 'successes')} and {counted(failures, 'failure')}"

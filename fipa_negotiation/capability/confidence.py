@@ -1,6 +1,7 @@
 """Wilson's score interval for a rate of success. Each end rises with a success and falls with a failure."""
 
 import math
+from bisect import bisect_left
 from statistics import NormalDist
 
 
@@ -20,10 +21,7 @@ def successes_lacking(successes: int, failures: int, level: float, needed: float
     def enough(more: int) -> bool:
         return wilson(successes + more, successes + more + failures, level)[0] >= needed
 
-    low, high = 0, 1
+    high = 1
     while not enough(high):
         high *= 2
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle + 1, high)
-    return low
+    return bisect_left(range(high), True, key=enough)

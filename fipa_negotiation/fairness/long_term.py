@@ -16,7 +16,7 @@ from fipa_negotiation.analysis.dominance import Floats, Integers
 from fipa_negotiation.analysis.frontier import Frontier, too_large
 from fipa_negotiation.analysis.solutions import CRITERIA, solve
 from fipa_negotiation.fairness.judge import Solution, Standing, capacity_for, coarser_steps
-from fipa_negotiation.fairness.outcome_space import OutcomeSpace
+from fipa_negotiation.fairness.outcome_space import OutcomeSpace, score_knots
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Range, Ranges, pinned
 from fipa_negotiation.preferences.axis import Axis, make_axis
@@ -102,11 +102,7 @@ class _Line:
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axis = axes[0]
-        if all(axis.best == axis.worst for axis in axes):
-            knots = [self.axis.home()]
-        else:
-            knots = sorted({knot for axis in axes for knot in axis.knots})
-        scores = np.array([[axis.gain(knot) for axis in axes] for knot in knots])
+        knots, scores = score_knots(axes)
         rises = np.diff(scores, axis=0, append=scores[-1:])
         contested = (rises.max(axis=1) > 0) & (rises.min(axis=1) < 0)
         lengths = np.array([end - start for start, end in zip(knots, [*knots[1:], knots[-1]], strict=True)], float)

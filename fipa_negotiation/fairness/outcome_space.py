@@ -100,11 +100,14 @@ def _count(term: Term, allowed: Range) -> int:
     return max(indexes.stop - indexes.start, 0)  # len() overflows on the longest grids.
 
 
-def _tabulate(axes: Sequence[Axis], error: float) -> _Table:
-    """`axes` are one term as each party scores it."""
+def score_knots(axes: Sequence[Axis]) -> tuple[list[int], Floats]:
+    """`axes` are one term as each party scores it. Gives where any of them bends, and each party's score there."""
     if all(axis.best == axis.worst for axis in axes):
         knots = [axes[0].home()]  # It makes no difference to anyone, so it stays at its default.
     else:
         knots = sorted({knot for axis in axes for knot in axis.knots})
-    scores = np.array([[axis.gain(knot) for axis in axes] for knot in knots])
-    return _Table(axes[0], *tabulate(axes[0].term.name, knots, scores, error))
+    return knots, np.array([[axis.gain(knot) for axis in axes] for knot in knots])
+
+
+def _tabulate(axes: Sequence[Axis], error: float) -> _Table:
+    return _Table(axes[0], *tabulate(axes[0].term.name, *score_knots(axes), error))

@@ -1,17 +1,13 @@
 """Describes a call for bids: its rules, its bidders, and who won at what price."""
 
-from typing import Literal
-
 from fipa_negotiation.preferences.bundles import how_paid
 from fipa_negotiation.views.bidding import Bid, Bidding, Win, items_of
 from fipa_negotiation.views.event import Event
-from fipa_negotiation.views.models.auction import AuctionView, AwardView, BidderView, BidView
+from fipa_negotiation.views.models.auction import AuctionView, AwardView, BidderView, BidView, PriceRule
 from fipa_negotiation.views.models.base import Amount
 from fipa_negotiation.views.story import Story, at, moment
 from fipa_negotiation.views.words import because
 from fipa_negotiation.wire import format_instant
-
-PriceRule = Literal["own-bid", "second-bid", "second-score", "reserve", "vcg"]
 
 _RULES = {
     "contract-net": "Each bidder sends one proposal. The buyer picks the best, and pays what was proposed.",

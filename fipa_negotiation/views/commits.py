@@ -1,21 +1,18 @@
 """Each attempt to commit, and the deals that came of them."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from fipa_negotiation.acl.content import Ack, Decided, Prepare, Status, Voted
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.signing.jws import Jws, Typ
 from fipa_negotiation.views.event import Event
 from fipa_negotiation.views.models.base import TermValue
-from fipa_negotiation.views.models.negotiation import Acknowledgement, Attempt, DealView, DecisionView, VoteView
+from fipa_negotiation.views.models.negotiation import Acknowledgement, Attempt, DealView, DecisionView, Proof, VoteView
 from fipa_negotiation.views.reviews import why_no
 from fipa_negotiation.views.signatures import Signatures
 from fipa_negotiation.views.story import Story, at, moment
 from fipa_negotiation.views.words import Words
 from fipa_negotiation.wire import floatless_digest
-
-Proof = Literal["verified", "untrusted", "invalid", "unsigned", "override"]
 
 
 @dataclass

@@ -11,7 +11,7 @@ from fipa_negotiation.acl.content import Cfp
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Terms
+from fipa_negotiation.ontology.values import Ranges, Terms
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.protocols.floor import Floor
@@ -119,6 +119,11 @@ class Story:
 
     def offers(self, by: str | None = None) -> list[Event]:
         return [event for event in self.acts("propose", "counter", by=by) if event.offer is not None]
+
+    def bounds(self, jid: str) -> Ranges:
+        """What a party's latest token lets it agree to. Empty unless its side is known."""
+        side = self.sides.get(jid)
+        return side.authority.ranges(self.request if jid == self.initiator else {}) if side and side.authority else {}
 
     def utilities(self, terms: Terms, among: Collection[str]) -> dict[str, float]:
         found = ((jid, side.utility(terms)) for jid, side in self.sides.items() if jid in among)

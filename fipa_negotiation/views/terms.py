@@ -48,9 +48,7 @@ def describe_parties(story: Story, principals: Mapping[str, str]) -> list[PartyV
 
 
 def _party(story: Story, jid: str, principal: str | None) -> PartyView:
-    side = story.sides.get(jid)
-    request = story.request if jid == story.initiator else {}
-    ranges = side.authority.ranges(request) if side and side.authority else {}
+    side, ranges = story.sides.get(jid), story.bounds(jid)
     return PartyView(
         name=story.words.name(jid),
         jid=jid,

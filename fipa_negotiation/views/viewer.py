@@ -156,8 +156,7 @@ class Viewer:
 
 def _allowed(story: Story, jid: str) -> Mapping[str, Range]:
     """The reserve of a call is one more bound on the price."""
-    side, initiator = story.sides[jid], jid == story.initiator
-    ranges = side.authority.ranges(story.request if initiator else {}) if side.authority else {}
+    side, ranges = story.sides[jid], story.bounds(jid)
     reserve = (side.setup.reserve if side.setup and story.card.protocol != "second-score" else None) or {}
     return intersect(ranges, {t: Range(min=v) if story.selling else Range(max=v) for t, v in reserve.items()})
 

@@ -9,7 +9,8 @@ from fractions import Fraction
 
 import pytest
 
-from fipa_negotiation.advisor.general import CLAIMED, GeneralRequest, judge_general
+from fipa_negotiation.advisor.general import CLAIMED, judge_general
+from fipa_negotiation.advisor.general_terms import GeneralRequest
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError
 from tests.support.enumeration import efficient, solution

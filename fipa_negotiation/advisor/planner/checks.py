@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from fipa_negotiation.advisor.planner.answer import Component, Guidance, OfferPlan, Position, Verification
-from fipa_negotiation.advisor.planner.problem import Problem
+from fipa_negotiation.advisor.planner.problem import Problem, within
 from fipa_negotiation.errors import InputError
-from fipa_negotiation.ontology.values import Ranges, Terms
+from fipa_negotiation.ontology.values import Terms
 
 _SLACK = 2e-9  # The analysis compares at 1e-9.
 
@@ -87,7 +87,7 @@ def _of_schedule(problem: Problem, plan: OfferPlan) -> _Findings:
     falls = [a - b for a, b in pairwise(asked.values())]
     yield "schedule-monotone", (a >= b - _SLACK for a, b in pairwise([*asked.values(), problem.reservation]))
     yield "schedule-accelerates", (a <= b + _SLACK for a, b in pairwise(falls))
-    yield "offers-authority", (_within(_terms(problem, offer), problem.our_ranges) for offer in offers)
+    yield "offers-authority", (within(_terms(problem, offer), problem.our_ranges) for offer in offers)
     yield "offers-threshold", (offer["utility"] >= asked[offer["round"]] - _SLACK for offer in offers)
     yield "offers-monotone", (a["utility"] >= b["utility"] - _SLACK for a, b in pairwise(offers))
 
@@ -109,10 +109,6 @@ def _terms(problem: Problem, position: Position) -> Terms:
     return problem.ontology.decode(position["terms"])
 
 
-def _within(terms: Terms, ranges: Ranges) -> bool:
-    return all(terms[name] in allowed for name, allowed in ranges.items())
-
-
 def _scored(problem: Problem, position: Position) -> bool:
     terms = _terms(problem, position)
     utilities = problem.us.preferences.utility(terms), problem.counterpart.preferences.utility(terms)
@@ -122,4 +118,4 @@ def _scored(problem: Problem, position: Position) -> bool:
 def _agreeable(problem: Problem, position: Position) -> bool:
     terms = _terms(problem, position)
     sides = (problem.us.preferences, problem.our_ranges), (problem.counterpart.preferences, problem.their_ranges)
-    return all(own.utility(terms) >= own.reservation - _SLACK and _within(terms, ranges) for own, ranges in sides)
+    return all(own.utility(terms) >= own.reservation - _SLACK and within(terms, ranges) for own, ranges in sides)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from fipa_negotiation.advisor.planner.answer import DecisionPoint, Guidance, Moment, NextMove, OfferPlan
 from fipa_negotiation.advisor.planner.problem import Problem
-from fipa_negotiation.advisor.planner.schedule import may_agree
 from fipa_negotiation.ontology.values import spell_terms
 
 _SIGNAL = 0.01  # Counterparts whose offers are closer than this cannot be told apart.
@@ -77,7 +76,7 @@ def next_move(problem: Problem, plan: OfferPlan) -> NextMove:
         offer = problem.history[-1].terms
         utility = problem.us.preferences.utility(offer)
         rationale = f"Their offer is worth {utility:.3f} to us, and the threshold is {threshold:.3f}."
-        if not may_agree(problem, offer):
+        if not problem.may_agree(offer):
             rationale = "Their offer is beyond our authority."
         elif utility >= threshold:
             return {"action": "accept", "terms": spell_terms(offer), "rationale": rationale}

@@ -79,6 +79,9 @@ class Problem:
         """Nothing that we may offer is as good as walking away."""
         return self.space.empty or self.space.best < self.reservation
 
+    def may_agree(self, terms: Terms) -> bool:
+        return within(terms, self.our_ranges)
+
     def position(self, terms: Terms) -> Position:
         ours, theirs = self.us.preferences.utility(terms), self.counterpart.preferences.utility(terms)
         return {"terms": spell_terms(terms), "utility": ours, "counterpart_utility": theirs}
@@ -153,3 +156,7 @@ def _corrected(party: PlanParty, stake: Stake, offers: list[Terms], request: Ter
             party = party.model_copy(update={"authority": {**(party.authority or {}), name: "any"}})
             warnings.append(f"The counterpart has gone beyond the limit that we estimated on {name}, so it is dropped.")
     return party
+
+
+def within(terms: Terms, ranges: Ranges) -> bool:
+    return all(terms[name] in allowed for name, allowed in ranges.items())

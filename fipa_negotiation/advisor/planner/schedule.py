@@ -5,7 +5,6 @@ from random import Random
 from fipa_negotiation.advisor.planner.answer import Concession, PlannedOffer
 from fipa_negotiation.advisor.planner.problem import Problem
 from fipa_negotiation.advisor.planner.zone import Outlook
-from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.bargaining import Boulware
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Turn
@@ -59,8 +58,8 @@ def sequenced_offers(problem: Problem, outlook: Outlook, schedule: list[Concessi
         return []
     utility, space = problem.us.preferences.utility, problem.space
     their_ideal = Space(problem.ontology, problem.counterpart.preferences, space.ranges).offer(1.0)
-    theirs = [past.terms for past in problem.history if past.by == "counterpart" and may_agree(problem, past.terms)]
-    ours = [past.terms for past in problem.history if past.by == "us" and may_agree(problem, past.terms)]
+    theirs = [past.terms for past in problem.history if past.by == "counterpart" and problem.may_agree(past.terms)]
+    ours = [past.terms for past in problem.history if past.by == "us" and problem.may_agree(past.terms)]
     previous = ours[-1] if ours else None
     offers: list[PlannedOffer] = []
     # The second to move answers the opener's last offer, and can make none of its own.
@@ -73,7 +72,3 @@ def sequenced_offers(problem: Problem, outlook: Outlook, schedule: list[Concessi
         offers.append({"round": step["round"], **problem.position(terms), "in_zone": outlook.in_zone(terms)})
         previous = terms
     return offers
-
-
-def may_agree(problem: Problem, terms: Terms) -> bool:
-    return all(terms[name] in allowed for name, allowed in problem.our_ranges.items())

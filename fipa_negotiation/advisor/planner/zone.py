@@ -3,7 +3,7 @@
 from typing import cast
 
 from fipa_negotiation.advisor.planner.answer import Guidance, Position, Reservation, Zopa
-from fipa_negotiation.advisor.planner.problem import Problem
+from fipa_negotiation.advisor.planner.problem import Problem, within
 from fipa_negotiation.analysis.dominance import TOLERANCE
 from fipa_negotiation.lab.analyze import Analysis
 from fipa_negotiation.ontology.values import Terms
@@ -24,8 +24,7 @@ class Outlook:
     def in_zone(self, terms: Terms) -> bool:
         """Whether the counterpart could take an offer of ours."""
         theirs, ranges = self._problem.counterpart.preferences, self._problem.their_ranges
-        within = all(terms[name] in allowed for name, allowed in ranges.items())
-        return within and theirs.utility(terms) >= theirs.reservation - TOLERANCE
+        return within(terms, ranges) and theirs.utility(terms) >= theirs.reservation - TOLERANCE
 
     def guidance(self) -> Guidance:
         problem, nash = self._problem, self._analysis.solutions["nash"]

@@ -154,9 +154,8 @@ def _blocked(facts: Facts, opening: str) -> str:
     assert facts.possible is not None
     story, term = facts.story, facts.possible.view.blocked[0]
     limits = []
-    for jid, side in story.sides.items():
-        ranges = side.authority.ranges(story.request if jid == story.initiator else {}) if side.authority else {}
-        if (allowed := ranges.get(term, Range())) != Range():
+    for jid in story.sides:
+        if (allowed := story.bounds(jid).get(term, Range())) != Range():
             limits.append(f"{story.words.name(jid)} may agree {_range(story, term, allowed)}")
     if term in story.request:
         limits.append(f"the request fixes it at {story.words.text(term, story.request[term])}")

@@ -4,6 +4,8 @@ from typing import Literal
 
 from fipa_negotiation.views.models.base import Amount, Moment, Plain, TermValues, View
 
+PriceRule = Literal["own-bid", "second-bid", "second-score", "reserve", "vcg"]
+
 
 class BidderView(View):
     """One who was, or was to be, called."""
@@ -54,7 +56,7 @@ class AwardView(Moment):
     """The value of the price term, which may differ from what it bid."""
     value: Amount | None
     """What the whole award is worth."""
-    price_rule: Literal["own-bid", "second-bid", "second-score", "reserve", "vcg"]
+    price_rule: PriceRule
     """Where the payment comes from."""
     price_setter: Plain | None
     """The runner-up whose bid sets it."""

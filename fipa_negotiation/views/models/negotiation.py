@@ -7,6 +7,8 @@ from fipa_negotiation.views.models.base import Amount, Moment, Plain, Status, Te
 from fipa_negotiation.views.models.listing import Summary
 from fipa_negotiation.views.models.thread import PartyView, Step, TermView
 
+Proof = Literal["verified", "untrusted", "invalid", "unsigned", "override"]
+
 
 class FairPoint(View):
     """A bargaining solution, among the deals that every party may and would accept."""
@@ -118,7 +120,7 @@ class DealView(Moment):
     """Null where the ontology gives deals no value."""
     utilities: dict[Plain, float]
     """Undiscounted, for each of its parties whose preferences are known."""
-    proof: Literal["verified", "untrusted", "invalid", "unsigned", "override"]
+    proof: Proof
     """The first three say how its certificate checks out. A deal in plain FIPA or by an override has none."""
     work: Literal["done", "failed"] | None
     """What the winner of a contract net has reported."""
