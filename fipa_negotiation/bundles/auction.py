@@ -27,7 +27,7 @@ ItemPrices = Price | Mapping[str, Price] | None
 _RULES = ("pay-as-bid", "vcg")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WinningBid:
     id: str
     bidder: str
@@ -35,7 +35,7 @@ class WinningBid:
     price: Decimal
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AuctionResult(Shown):
     """docs/auction-solve.md describes the fields."""
 
@@ -96,7 +96,9 @@ def solve_auction(
     allocation = solution.allocation
     return AuctionResult(
         welfare=allocation.welfare,
-        winners=tuple(WinningBid(bid.id, bid.bidder, bid.items, bid.price) for bid in allocation.winners),
+        winners=tuple(
+            WinningBid(id=bid.id, bidder=bid.bidder, items=bid.items, price=bid.price) for bid in allocation.winners
+        ),
         optimal=solution.optimal,
         bound=solution.bound,
         gap=solution.gap,
