@@ -1,13 +1,12 @@
 """Answers requests for a server. Heavy ones run in other processes, which end themselves when their time is up."""
 
-import signal
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar, cast
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from fipa_negotiation.advisor.bodies import read_body
-from fipa_negotiation.advisor.operations import OPERATIONS, Keys, Operation, signed
+from fipa_negotiation.advisor import worker
+from fipa_negotiation.advisor.operations import Keys, Operation, signed
 from fipa_negotiation.advisor.planner.answer import SessionAnswer
 from fipa_negotiation.advisor.planner.request import SessionRequest
 from fipa_negotiation.advisor.prose.quota import Quota
@@ -55,19 +54,21 @@ class Desk:
         """Raises `InputError` for the request, and `UnavailableError` for a heavy one that cannot be taken."""
         request: FileModel | bytes = body
         if len(body) <= _LIGHT_BYTES:
-            request = _read(operation, body)
+            request = worker.read_request(operation, body)
             if not operation.is_heavy(request):
                 return signed(operation.work(request, self._trusted), self._key)
-        if self.interpreter and _is_prose(request):
+        if self.interpreter and worker.is_prose(request):
             return await self._answer_prose(request, from_page)
-        found = await self.apart(_work, operation.name, request, self._trusted, self.interpreter is not None)
+        found = await self.apart(worker.answer, operation.name, request, self._trusted, self.interpreter is not None)
         if isinstance(found, SessionRequest):
             return await self._answer_prose(found, from_page)
         return signed(found, self._key)
 
     async def apart(self, work: Callable[..., T], *arguments: object) -> T:
         seconds, workers = self.limits.seconds, self._workers
-        run = partial(anyio.to_process.run_sync, _within, seconds, work, arguments, cancellable=True, limiter=workers)
+        run = partial(
+            anyio.to_process.run_sync, worker.within, seconds, work, arguments, cancellable=True, limiter=workers
+        )
         try:
             return cast(T, await self._admit(run, self._heavy, self.limits.workers * (1 + _WAITING_PER_WORKER)))
         except anyio.BrokenWorkerProcess:
@@ -84,7 +85,7 @@ class Desk:
         """It takes a worker only to solve, once the language model has answered."""
 
         async def solve(structured: SessionRequest) -> SessionAnswer:
-            return cast(SessionAnswer, await self.apart(_work, "plan", structured, (), False))
+            return cast(SessionAnswer, await self.apart(worker.answer, "plan", structured, (), False))
 
         assert self.interpreter is not None
         async with self._askers:
@@ -107,35 +108,3 @@ class Desk:
         self._closed = True
         for scope in *self._heavy, *self._asking:
             scope.cancel()
-
-
-def _read(operation: Operation, body: bytes) -> FileModel:
-    return operation.request.parse(read_body(body), Place())
-
-
-def _is_prose(request: object) -> TypeGuard[SessionRequest]:
-    return isinstance(request, SessionRequest) and request.needs_formulating
-
-
-def _work(name: str, given: FileModel | bytes, trusted: Keys, has_model: bool) -> Mapping[str, Any] | SessionRequest:
-    """A large body is first read here. If it is one for the language model, it goes back unanswered."""
-    operation = OPERATIONS[name]
-    request = _read(operation, given) if isinstance(given, bytes) else given
-    return request if has_model and _is_prose(request) else operation.work(request, trusted)
-
-
-def _within(seconds: float, work: Callable[..., T], arguments: tuple[object, ...]) -> T:
-    """The signal is left to kill this process, which stops native code too."""
-    _prepare_worker()
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        return work(*arguments)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-@cache
-def _prepare_worker() -> None:
-    from fipa_negotiation.advisor.planner import session  # noqa: F401  Its loading is no part of a request's time.
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends its workers.

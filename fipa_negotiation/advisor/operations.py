@@ -30,6 +30,8 @@ class Operation:
     """It gets the keys whose certificates are trusted, and never a private one."""
     is_heavy: Callable[[Any], bool] = lambda _: True
     """Whether a request could keep a server's loop for more than a few milliseconds."""
+    solvers: Callable[[Any], Sequence[str]] = lambda _: ()
+    """The modules that are slow to load, and that `work` would import for a request."""
 
 
 def signed(answer: Mapping[str, Any], key: PrivateKey) -> Json:
@@ -102,6 +104,7 @@ _ALL = (
         answer=SessionAnswer,
         example=examples.PLAN,
         work=_plan,
+        solvers=lambda request: ["advisor.planner.session", *["analysis.games"] * (request.game is not None)],
     ),
     Operation(
         name="nash",
@@ -112,6 +115,7 @@ _ALL = (
         example=examples.NASH,
         work=lambda request, _: equilibria.find_equilibria(request, Place()),
         is_heavy=equilibria.is_heavy,
+        solvers=lambda _: ["analysis.games"],
     ),
     Operation(
         name="vickrey",

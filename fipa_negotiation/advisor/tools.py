@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
+from fipa_negotiation.advisor import worker
 from fipa_negotiation.advisor.bodies import plain
 from fipa_negotiation.advisor.certificates import Issuer, issuer_of
 from fipa_negotiation.advisor.guide import ADVICE
@@ -100,6 +101,7 @@ def _bundled(name: str) -> Path:
 
 
 def _run(path: Path, seed: int | None) -> Json:
+    worker.load(["scenario.run"])
     from fipa_negotiation.scenario.load import load_scenario
     from fipa_negotiation.scenario.run import run_scenario
 

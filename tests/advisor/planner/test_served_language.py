@@ -126,6 +126,6 @@ async def test_a_structured_request_is_read_once_beside_a_language_model(desk, m
         return work(*pickle.loads(pickle.dumps(arguments)))
 
     monkeypatch.setattr(desk, "apart", here)
-    monkeypatch.setattr("fipa_negotiation.advisor.desk.read_body", reader := Mock(wraps=read_body))
+    monkeypatch.setattr("fipa_negotiation.advisor.worker.read_body", reader := Mock(wraps=read_body))
     answer = await desk.answer(OPERATIONS["plan"], json.dumps(examples.PLAN).encode() + b" " * padding)
     assert (answer["verified"], reader.call_count) == ("true", 1)
