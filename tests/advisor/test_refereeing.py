@@ -62,7 +62,7 @@ def test_the_search_is_exact_where_rounding_makes_many_cells_equal(monkeypatch):
         steps = steps[:: rng.choice((1, -1))]
         grid, reservations = plane.Plane(steps, tuple(weights)), (rng.randint(0, 120), rng.randint(0, 120))
         every = (plane.Cell(first, second) for first in range(steps[0] + 1) for second in range(steps[1] + 1))
-        cells = {at: tuple(map(Fraction, grid.point(at).utilities)) for at in every}
+        cells = {at: grid.point(at).utilities for at in every}
         for name, found in grid.solutions(CRITERIA, reservations).items():
             assert (found and found.cell) == grids.best(cells, reservations, name)
         utilities = grid.point(rng.choice([*cells])).utilities

@@ -1,9 +1,11 @@
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from fipa_negotiation import run_scenario
+from fipa_negotiation.scenario.records import Records
 from tests.support.cli import ROOT
 from tests.support.llm import agreeable, configured
 
@@ -22,6 +24,23 @@ def played(tmp_path_factory):
         return results[name]
 
     return play
+
+
+def row_and_view(run):
+    with Records([run]) as records:
+        (row,) = records.listing().rows
+        return row, records.negotiation(row.source, row.id)
+
+
+@pytest.fixture(scope="session")
+def seen(played):
+    """The row and the view of a bundled scenario, from every side. Each is built once."""
+    return cache(lambda name: row_and_view(played(name).run_dir))
+
+
+@pytest.fixture(scope="session")
+def whole(seen):
+    return lambda name: seen(name)[1]
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Each way that a negotiation can go, and what every side is told at each point on the way."""
 
+from functools import cache, partial
+
 import pytest
 
 from fipa_negotiation import Offer
@@ -62,6 +64,19 @@ SAID = {
 }
 
 
+@pytest.fixture(scope="module")
+def ended(tmp_path_factory):
+    """The network of an ending, played and audited once. Nothing may change it."""
+
+    @cache
+    def play(name):
+        network = ENDINGS[name](partial(Net, folder=tmp_path_factory.mktemp(name)))
+        network.audit_and_close()
+        return network
+
+    return play
+
+
 def views(records, parties):
     for row in records.listing().rows:
         for party in parties:
@@ -72,8 +87,8 @@ def views(records, parties):
 
 
 @pytest.mark.parametrize("name", ENDINGS)
-def test_the_account_says_why_and_a_responder_has_a_sound_view(net, name):
-    network = ENDINGS[name](net)
+def test_the_account_says_why_and_a_responder_has_a_sound_view(ended, name):
+    network = ended(name)
     party, seat = list(network.seats.items())[1]
     with Records([network.run_dir.path]) as records:
         whole, *sides = [plain_spoken(sound(view)) for view in views(records, [None, party])]
@@ -144,8 +159,8 @@ def test_a_review_is_shown_with_its_reviewer_and_widens_what_is_possible(net):
     )
 
 
-def test_only_the_side_that_voted_no_is_shown_why(net):
-    run = ENDINGS["second-try"](net).run_dir.path
+def test_only_the_side_that_voted_no_is_shown_why(ended):
+    run = ended("second-try").run_dir.path
     for party, reason in (None, "its own system Voting said no"), ("seller", "its own system Voting said no"):
         first, second = look(run, party).attempts
         assert [(vote.party, vote.reason) for vote in first.votes if not vote.yes] == [("seller", reason)]
@@ -164,14 +179,14 @@ def test_a_voter_in_doubt_has_no_decision_until_its_principal_settles(net):
     assert (view.deals[0].proof, view.attempts[0].overrides[0].commit) == ("override", True)
 
 
-def test_a_bidder_in_an_anonymous_auction_learns_no_names(net):
-    view = look(ENDINGS["english-anonymous"](net).run_dir.path, "ann")
+def test_a_bidder_in_an_anonymous_auction_learns_no_names(ended):
+    view = look(ended("english-anonymous").run_dir.path, "ann")
     assert {bid.party for bid in view.auction.bids} == {"ann", None}
     assert "bob" not in view.model_dump_json()
 
 
-def test_a_bidder_sees_every_bundle_only_under_full_disclosure(net):
-    sealed, opened = (look(ENDINGS[name](net).run_dir.path, "cy").auction for name in ("bundles", "bundles-disclosed"))
+def test_a_bidder_sees_every_bundle_only_under_full_disclosure(ended):
+    sealed, opened = (look(ended(name).run_dir.path, "cy").auction for name in ("bundles", "bundles-disclosed"))
     assert ([bid.party for bid in sealed.bids], sealed.awards) == (["cy"], [])
     assert {bid.party: bool(bid.won) for bid in opened.bids} == {"cy": False, "ann": True, "bob": True}
     assert {award.party: award.payment.amount for award in opened.awards} == {"ann": "7.00", "bob": "8.00"}

@@ -10,23 +10,21 @@ import yaml
 
 from fipa_negotiation import analyze, run_scenario
 from fipa_negotiation.ontology.values import spell_terms
-from fipa_negotiation.scenario.records import Records
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.views.models.negotiation import NegotiationView
 from tests.support.cli import ROOT
 from tests.support.llm import Status, scripted_model
 from tests.support.scenarios import bargain
 from tests.support.views import account, look, plain_spoken, shown, sound
+from tests.views.conftest import row_and_view
 
 
 def values(terms):
     return {name: one.value for name, one in terms.items()}
 
 
-def agrees_with_its_result(result):
-    with Records([result.run_dir]) as records:
-        (row,) = records.listing().rows
-        view = plain_spoken(sound(records.negotiation(row.source, row.id)))
+def agrees_with_its_result(result, row, view):
+    plain_spoken(sound(view))
     assert (view.summary, view.viewer, row.status) == (row, None, result.outcome)
     assert row.rounds == view.steps[-1].round == (row.rounds if row.protocol == "english" else result.rounds)
     assert {tuple(deal.parties): values(deal.terms) for deal in view.deals} == {
@@ -42,17 +40,18 @@ def agrees_with_its_result(result):
     assert NegotiationView.model_validate_json(view.model_dump_json()) == view
 
 
-def test_a_bundled_scenario_shows_what_its_result_says(played, bundled):
-    agrees_with_its_result(played(bundled))
+def test_a_bundled_scenario_shows_what_its_result_says(played, seen, bundled):
+    agrees_with_its_result(played(bundled), *seen(bundled))
 
 
 @pytest.mark.parametrize("name", ["contract-net", "licence", "no-overlap", "over-budget", "vickrey"])
 def test_so_does_a_shared_case(cases, name):
-    agrees_with_its_result(run_scenario(cases / f"{name}.yaml", bus="memory"))
+    result = run_scenario(cases / f"{name}.yaml", bus="memory")
+    agrees_with_its_result(result, *row_and_view(result.run_dir))
 
 
-def test_each_move_of_a_bargain_is_one_step(played):
-    view = look((result := played("software-licence")).run_dir)
+def test_each_move_of_a_bargain_is_one_step(played, whole):
+    view, result = whole("software-licence"), played("software-licence")
     assert sum(len(step.receivers) for step in view.steps if step.act != "hello") == result.messages
     first, second, third = [step for step in view.steps if step.category == "offer"][:3]
     assert [(step.sender, step.round) for step in (first, second, third)] == [("acme", 1), ("vendor", 1), ("acme", 2)]
@@ -73,21 +72,20 @@ def test_each_move_of_a_bargain_is_one_step(played):
     assert attempt.decision.commit
 
 
-def test_a_meeting_is_shown_as_its_members_hear_it(played):
-    run = played("sprint-planning").run_dir
-    whole, guest = look(run), sound(look(run, "support"))
+def test_a_meeting_is_shown_as_its_members_hear_it(played, whole):
+    everyone, guest = whole("sprint-planning"), sound(look(played("sprint-planning").run_dir, "support"))
     moves = [
-        [(s.sender, s.receivers, s.round, s.text) for s in v.steps if s.category == "offer"] for v in (whole, guest)
+        [(s.sender, s.receivers, s.round, s.text) for s in v.steps if s.category == "offer"] for v in (everyone, guest)
     ]
     assert moves[0] == moves[1]
     assert moves[0][1][:3] == ("engineering", ["product", "support"], 1)
-    assert not {"relay", "turn"} & {step.act for step in whole.steps}
+    assert not {"relay", "turn"} & {step.act for step in everyone.steps}
     assert [vote.party for vote in guest.attempts[0].votes] == ["support", "product", "engineering"]
 
 
 @pytest.mark.parametrize("name", ["software-licence", "sprint-planning"])
-def test_the_frontier_and_the_fair_points_are_those_of_analyze(played, name):
-    frontier, analysis = look(run := played(name).run_dir).frontier, analyze(run)
+def test_the_frontier_and_the_fair_points_are_those_of_analyze(played, whole, name):
+    frontier, analysis = whole(name).frontier, analyze(played(name).run_dir)
     assert (frontier.size, frontier.epsilon, frontier.zone) == (len(analysis.frontier), 0, True)
     assert len(frontier.points) < frontier.size
     assert all(analysis.pareto_distance(point) < 1e-5 for point in frontier.points)
@@ -100,8 +98,8 @@ def test_the_frontier_and_the_fair_points_are_those_of_analyze(played, name):
         assert (xs[-1], ys[0]) == pytest.approx(analysis.frontier.max(axis=0)[list(outline.parties)], abs=1e-6)
 
 
-def test_a_frontier_that_is_too_large_is_approximated_and_says_so(played):
-    frontier = look(played("supply-chain").run_dir).frontier
+def test_a_frontier_that_is_too_large_is_approximated_and_says_so(whole):
+    frontier = whole("supply-chain").frontier
     assert 0 < frontier.epsilon <= 0.01
     assert (len(frontier.points) < 1000, len(frontier.outlines), len(frontier.fair_points)) == (True, 3, 4)
 
@@ -113,8 +111,8 @@ def test_an_imported_folder_is_shown(cases):
     assert view.deals[0].terms.keys() == {term.name for term in view.terms}
 
 
-def test_a_sealed_auction_shows_its_bids_and_who_set_the_price(played):
-    auction = look(played("bearings").run_dir).auction
+def test_a_sealed_auction_shows_its_bids_and_who_set_the_price(whole):
+    auction = whole("bearings").auction
     bids = {bid.party: bid for bid in auction.bids}
     (award,) = auction.awards
     assert (award.party, award.price_rule, award.price_setter) == ("south", "second-bid", "north")
@@ -124,15 +122,13 @@ def test_a_sealed_auction_shows_its_bids_and_who_set_the_price(played):
     assert auction.reserve.amount == "6.50"
 
 
-def test_an_award_at_a_unit_price_gives_the_total_too(played):
-    labels = [step.label for step in look(played("pumps").run_dir).steps]
+def test_an_award_at_a_unit_price_gives_the_total_too(whole):
+    labels = [step.label for step in whole("pumps").steps]
     assert "Awards: 385.00 EUR, or 19,250.00 EUR in all" in labels
 
 
-def test_the_other_auctions_show_scores_rounds_and_bundles(played):
-    scored, rising, bundles = (
-        look(played(name).run_dir).auction for name in ("pumps", "surplus-sale", "freight-lanes")
-    )
+def test_the_other_auctions_show_scores_rounds_and_bundles(played, whole):
+    scored, rising, bundles = (whole(name).auction for name in ("pumps", "surplus-sale", "freight-lanes"))
     assert max(scored.bids, key=lambda bid: bid.score.number).party == scored.awards[0].party == "south"
     assert (rising.direction, rising.bids[-1].round, rising.bids[-1].won is not None) == ("selling", 4, True)
     allocation = played("freight-lanes").allocation
@@ -142,9 +138,9 @@ def test_the_other_auctions_show_scores_rounds_and_bundles(played):
     assert (bundles.unawarded, bundles.optimal, bundles.awards[0].price_rule) == (allocation["left"], True, "vcg")
 
 
-def test_the_accounts_say_why(played):
+def test_the_accounts_say_why(whole):
     def told(name):
-        return account(look(played(name).run_dir))
+        return account(whole(name))
 
     assert "vendor's offer in round 12, the last before the deadline" in told("software-licence")
     assert "acme gave way: price from 42,000.00 USD to 58,900.00 USD" in told("software-licence")
@@ -169,10 +165,10 @@ def test_a_run_shows_in_full_after_its_plug_ins_have_gone_and_runs_none_of_them(
     "scenario",
     ["defer", "sprint-planning", "freight", "freight-rounds", "capability", "pumps", "surplus-sale", "spectrum-sale"],
 )
-def test_a_party_is_shown_the_same_as_if_no_other_side_existed(copy, scenario):
+def test_a_party_is_shown_the_same_as_if_no_other_side_existed(copy, whole, scenario):
     """With the others' journals, cards and preferences gone, whatever leaked from them would go too."""
     run = copy(scenario)
-    name = [party.name for party in look(run).parties if party.strategy is not None][-1]
+    name = [party.name for party in whole(scenario).parties if party.strategy is not None][-1]
     view = sound(look(run, name))
     jid = json.loads((run / "run.json").read_text())["parties"][name]["jid"]
     with Store(run / "journal.db") as store:

@@ -18,12 +18,21 @@ from tests.support.endings import ENDINGS
 from tests.support.scenarios import bargain
 from tests.support.views import sound
 
+NAMES = "defer", "bearings", "freight", "refereed"
+
 
 @pytest.fixture
 def runs(copy):
-    for name in ("defer", "bearings", "freight", "refereed"):
+    for name in NAMES:
         copy(name, f"runs/{name}")
     with Records([Path("runs")]) as records:
+        yield records
+
+
+@pytest.fixture(scope="module")
+def finished(played):
+    """The same runs, for the tests that change nothing."""
+    with Records([played(name).run_dir for name in NAMES]) as records:
         yield records
 
 
@@ -72,25 +81,29 @@ def test_pages_neither_repeat_nor_skip_when_a_run_arrives(runs):
         ("%", []),
     ],
 )
-def test_a_search_finds_what_a_manager_would_type(runs, search, found):
-    assert titles(runs, search=search) == found
+def test_a_search_finds_what_a_manager_would_type(finished, search, found):
+    assert titles(finished, search=search) == found
 
 
-def test_a_search_finds_an_id_and_the_counts_follow_the_search_but_not_the_status(runs):
-    row = runs.listing().rows[0]
-    assert runs.listing(search=row.id[:8].upper()).rows == [row]
-    listing = runs.listing(search="acme", status="deferred")
+def test_a_search_finds_an_id_and_the_counts_follow_the_search_but_not_the_status(finished):
+    row = finished.listing().rows[0]
+    assert finished.listing(search=row.id[:8].upper()).rows == [row]
+    listing = finished.listing(search="acme", status="deferred")
     assert ([row.title for row in listing.rows], listing.total) == (["defer"], 1)
     assert {status: count for status, count in listing.counts.items() if count} == {"deferred": 1, "committed": 1}
 
 
-def test_bad_input_has_a_code(runs):
-    row = runs.listing(search="defer").rows[0]
-    assert code_of(lambda: runs.negotiation("nothing", row.id)) == code_of(lambda: runs.path("..")) == "unknown-source"
-    assert code_of(lambda: runs.negotiation(row.source, "\0\ud800")) == "unknown-negotiation"
-    assert code_of(lambda: runs.negotiation(row.source, row.id, party="acne")) == "unknown-party"
+def test_bad_input_has_a_code(finished):
+    row = finished.listing(search="defer").rows[0]
+    assert (
+        code_of(lambda: finished.negotiation("nothing", row.id))
+        == code_of(lambda: finished.path(".."))
+        == "unknown-source"
+    )
+    assert code_of(lambda: finished.negotiation(row.source, "\0\ud800")) == "unknown-negotiation"
+    assert code_of(lambda: finished.negotiation(row.source, row.id, party="acne")) == "unknown-party"
     for keys in ({"status": "won"}, {"limit": 0}, {"after": "é"}, {"after": "YQ"}):
-        assert code_of(lambda keys=keys: runs.listing(**keys)) == "bad-value"
+        assert code_of(lambda keys=keys: finished.listing(**keys)) == "bad-value"
 
 
 def test_a_source_that_is_damaged_or_half_made_is_reported_and_the_rest_are_listed(runs):
