@@ -5,8 +5,8 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from fipa_negotiation.advisor.equilibria import NashAnswer
-from fipa_negotiation.ontology.values import Spelling
 
+Spelling = str | int | bool | list[str]
 SpeltTerms = dict[str, Spelling]
 Temper = Literal["tough", "even", "soft"]
 Moment = Literal["enter-zone", "read-counterpart", "pass-target", "final-offer", "deadline"]
