@@ -1,16 +1,16 @@
 """Answers requests for a server. Heavy ones run in other processes, which end themselves when their time is up."""
 
-import signal
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar, cast
 
-from fipa_negotiation.advisor.bodies import read_body
-from fipa_negotiation.advisor.operations import OPERATIONS, Keys, Operation, signed
+from fipa_negotiation.advisor import worker
+from fipa_negotiation.advisor.operations import Keys, Operation, signed
 from fipa_negotiation.advisor.planner.answer import SessionAnswer
 from fipa_negotiation.advisor.planner.request import SessionRequest
 from fipa_negotiation.advisor.prose.quota import Quota
+from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, UnavailableError, needs_extra
 from fipa_negotiation.signing.keys import PrivateKey
@@ -52,37 +52,44 @@ class Desk:
 
     async def answer(self, operation: Operation, body: bytes, *, from_page: bool = False) -> Json:
         """Raises `InputError` for the request, and `UnavailableError` for a heavy one that cannot be taken."""
-        if self.interpreter and operation.request is SessionRequest:
-            prose = _read_prose(body) if len(body) <= _LIGHT_BYTES else await self.apart(_read_prose, body)
-            if prose and from_page:
-                cause = "a web page may not use the language model"
-                raise InputError("from-page", cause, "Send it from a program, or give a structured `model`.")
-            if prose:
-                interpret = partial(self._interpret, self.interpreter, prose)
-                return dict(await self._admit(interpret, self._asking, _ASKING + _WAITING_TO_ASK))
+        request: FileModel | bytes = body
         if len(body) <= _LIGHT_BYTES:
-            request = operation.request.parse(read_body(body), Place())
+            request = worker.read_request(operation, body)
             if not operation.is_heavy(request):
                 return signed(operation.work(request, self._trusted), self._key)
-        return signed(await self.apart(_work, operation.name, body, self._trusted), self._key)
+        if self.interpreter and worker.is_prose(request):
+            return await self._answer_prose(request, from_page)
+        found = await self.apart(worker.answer, operation.name, request, self._trusted, self.interpreter is not None)
+        if isinstance(found, SessionRequest):
+            return await self._answer_prose(found, from_page)
+        return signed(found, self._key)
 
     async def apart(self, work: Callable[..., T], *arguments: object) -> T:
         seconds, workers = self.limits.seconds, self._workers
-        run = partial(anyio.to_process.run_sync, _within, seconds, work, arguments, cancellable=True, limiter=workers)
+        run = partial(
+            anyio.to_process.run_sync, worker.within, seconds, work, arguments, cancellable=True, limiter=workers
+        )
         try:
             return cast(T, await self._admit(run, self._heavy, self.limits.workers * (1 + _WAITING_PER_WORKER)))
         except anyio.BrokenWorkerProcess:
             cause = f"it could not be solved within {seconds:g} s"
             raise InputError("too-hard", cause, "Use fewer terms, values, strategies or rounds.") from None
 
-    async def _interpret(self, interpreter: "Interpreter", request: SessionRequest) -> SessionAnswer:
+    async def _answer_prose(self, request: SessionRequest, from_page: bool) -> Json:
+        if from_page:
+            cause = "a web page may not use the language model"
+            raise InputError("from-page", cause, "Send it from a program, or give a structured `model`.")
+        return dict(await self._admit(partial(self._interpret, request), self._asking, _ASKING + _WAITING_TO_ASK))
+
+    async def _interpret(self, request: SessionRequest) -> SessionAnswer:
         """It takes a worker only to solve, once the language model has answered."""
 
         async def solve(structured: SessionRequest) -> SessionAnswer:
-            return cast(SessionAnswer, await self.apart(_solve, structured))
+            return cast(SessionAnswer, await self.apart(worker.answer, "plan", structured, (), False))
 
+        assert self.interpreter is not None
         async with self._askers:
-            return await interpreter.answer(request, Place(), solve, self._quota)
+            return await self.interpreter.answer(request, Place(), solve, self._quota)
 
     async def _admit(self, work: Callable[[], Awaitable[T]], admitted: set[anyio.CancelScope], room: int) -> T:
         if len(admitted) >= room:
@@ -101,34 +108,3 @@ class Desk:
         self._closed = True
         for scope in *self._heavy, *self._asking:
             scope.cancel()
-
-
-def _read_prose(body: bytes) -> SessionRequest | None:
-    request = SessionRequest.parse(read_body(body), Place())
-    return request if request.needs_formulating else None
-
-
-def _solve(request: SessionRequest) -> Mapping[str, Any]:
-    return OPERATIONS["plan"].work(request, ())
-
-
-def _work(name: str, body: bytes, trusted: Keys) -> Mapping[str, Any]:
-    operation = OPERATIONS[name]
-    return operation.work(operation.request.parse(read_body(body), Place()), trusted)
-
-
-def _within(seconds: float, work: Callable[..., T], arguments: tuple[object, ...]) -> T:
-    """The signal is left to kill this process, which stops native code too."""
-    _prepare_worker()
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        return work(*arguments)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-@cache
-def _prepare_worker() -> None:
-    from fipa_negotiation.advisor.planner import session  # noqa: F401  Its loading is no part of a request's time.
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends its workers.
