@@ -8,7 +8,7 @@ from fipa_negotiation import CheckError
 from fipa_negotiation.authority.issue import delegate
 from fipa_negotiation.authority.limits import Bound, Budget
 from fipa_negotiation.authority.token import Chain, Mandate
-from fipa_negotiation.authority.trust import Revocations, Root, Trust, revoke
+from fipa_negotiation.authority.trust import Revocations, Root, Trust, extend_revocations, revoke
 from fipa_negotiation.signing.jws import Jws, Typ, sign
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from tests.support.authority import AGENT, CHILD, NOW, ONTOLOGY, PRINCIPAL, child_grant, mandate
@@ -88,6 +88,7 @@ def test_an_unknown_constraint_a_foreign_link_and_a_headless_chain_fail():
         ([stricter], "malformed"),
         ([*mandate().chain.tokens, token], "bad-token"),
         ([token], "bad-token"),
+        ([], "bad-token"),
     ]:
         with pytest.raises(CheckError, match=code):
             Chain.parse(tokens)
@@ -118,6 +119,21 @@ def test_revoking_a_parent_revokes_its_delegates_from_that_time_and_cannot_be_ro
         trust.check(child, NOW + 5)
     with pytest.raises(CheckError, match="stale-revocations"):
         trust.add_revocations(first)
+
+
+def test_a_list_that_is_older_than_the_one_in_force_can_be_passed_over_and_revives_nothing():
+    chain, trust = mandate().chain, Trust(TRUST)
+    first = Revocations.parse(revoke(mandate().chain, PRINCIPAL, None, NOW))
+    trust.add_revocations(Revocations.parse(revoke(chain, PRINCIPAL, first, NOW)))
+    trust.add_revocations(first, keep_newer=True)
+    assert trust.has_revoked(PRINCIPAL.public, chain.id, NOW) and not trust.is_news(first)
+
+
+def test_only_the_principal_revokes_and_only_on_its_own_list():
+    foreign = Revocations.parse(extend_revocations("0" * 64, CHILD, None, NOW))
+    for key, previous in (AGENT, None), (PRINCIPAL, foreign):
+        with pytest.raises(CheckError, match="wrong-key"):
+            revoke(mandate().chain, key, previous, NOW)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -13,8 +14,14 @@ from fipa_negotiation.authority.issue import delegate
 from fipa_negotiation.authority.limits import Bound, Budget
 from fipa_negotiation.authority.trust import Revocations, Trust, revoke
 from fipa_negotiation.commitment.approver import Approver, accounts
+from fipa_negotiation.commitment.evidence import Override
+from fipa_negotiation.documents.place import Place
+from fipa_negotiation.ontology.spec import build_ontology
+from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.store.books import Books
+from fipa_negotiation.wire import dump
 from tests.support.authority import AGENT, APPROVER, CHILD, NOW, PRINCIPAL, child_grant, deal, mandate
+from tests.support.scenarios import PARTS, PRICE
 
 
 @pytest.fixture
@@ -91,6 +98,86 @@ def test_only_the_coordinators_signed_abort_releases_and_every_step_is_idempoten
     with pytest.raises(CheckError, match="transaction-used"):
         approver.approve(own, transaction, deals, APPROVER.public, NOW)
     assert balances(books, own) == [(0, 0, 100)]
+
+
+def test_it_approves_only_its_agents_own_deal_of_this_conversation_in_the_budgets_currency(approver, books):
+    own, (transaction, deals) = mandate(budget=100), deal(1)
+    dollars = build_ontology(PARTS | {"terms": PARTS["terms"] | {"price": PRICE | {"currency": "USD"}}}, Place())
+    for attempt in (
+        deal(1, agent="other@acme.example"),
+        (transaction, deal(1)[1]),
+        (transaction, [replace(deals[0], ontology=dollars)]),
+    ):
+        with pytest.raises(CheckError, match="beyond-authority"):
+            approver.approve(own, *attempt, APPROVER.public, NOW)
+    assert balances(books, own) == [(0, 0, 100)]
+
+
+def test_a_commit_for_an_agent_that_is_not_trusted_is_charged_before_the_agent_has_the_decision(approver, books):
+    own = mandate(budget=100)
+    transaction, deals = spend(approver, own, 40, commit=None)
+    assert approver.decide_for(own, transaction, True, [deals[0].digest], NOW)[1]
+    assert balances(books, own) == [(40, 0, 60)]
+
+
+def test_a_commit_that_no_hold_backs_becomes_an_abort(approver, books):
+    own, (unheld, deals) = mandate(budget=100), deal(40)
+    other_deals, _ = spend(approver, own, 40, commit=None)
+    released, held = spend(approver, own, 40, commit=None)
+    approver.settle(own, released, None)
+    for transaction, (named,) in (unheld, deals), (other_deals, deals), (released, held):
+        assert not approver.decide_for(own, transaction, True, [named.digest], NOW)[1]
+    assert balances(books, own)[0][0] == 0
+
+
+def test_a_token_with_no_budget_needs_no_hold_to_commit(approver):
+    transaction, deals = deal(40)
+    assert approver.decide_for(mandate(), transaction, True, [deals[0].digest], NOW)[1]
+
+
+def test_nobody_has_another_agents_transaction_decided_even_by_delegating_to_its_jid(approver, books):
+    own, sibling = mandate(budget=100), mandate(agent="sibling@acme.example")
+    posing = delegate(sibling, AGENT, replace(child_grant(), agent=own.chain.agent))
+    transaction, _ = spend(approver, own, 40, commit=None)
+    for other in sibling, posing:
+        with pytest.raises(CheckError, match="not-initiator"):
+            approver.decide_for(other, transaction, False, [], NOW)
+    assert balances(books, own) == [(0, 40, 60)]
+
+
+def test_an_approver_apart_does_not_take_the_agents_word_that_an_approval_was_never_sent(books):
+    own, apart = mandate(budget=100), Approver(APPROVER, books, Trust(), apart=True)
+    transaction, _ = spend(apart, own, 40, commit=None)
+    assert (apart.settle(own, transaction, None), balances(books, own)) == (False, [(0, 40, 60)])
+
+
+@pytest.mark.parametrize(("commit", "balance"), [(True, (40, 0, 60)), (False, (0, 0, 100))])
+def test_only_the_principals_override_of_this_transaction_and_agent_settles_a_hold(approver, books, commit, balance):
+    own = mandate(budget=100)
+    transaction, _ = spend(approver, own, 40, commit=None)
+
+    def settle(key=PRINCIPAL, **changes):
+        override = replace(Override(1, transaction, own.chain.agent, commit, NOW), **changes)
+        approver.settle(own, transaction, sign(Typ.OVERRIDE, dump(override), key))
+
+    for wrong, code in [
+        ({"key": AGENT}, "bad-signature"),
+        ({"agent": "other@acme.example"}, "bad-decision"),
+        ({"transaction": deal(1)[0]}, "bad-decision"),
+    ]:
+        with pytest.raises(CheckError, match=code):
+            settle(**wrong)
+    assert balances(books, own) == [(0, 40, 60)]
+    settle()
+    assert balances(books, own) == [balance]
+
+
+def test_the_abort_of_another_transaction_releases_nothing(approver, books):
+    own = mandate(budget=100)
+    transaction, _ = spend(approver, own, 40, commit=None)
+    with pytest.raises(CheckError, match="bad-decision"):
+        approver.settle(own, transaction, approver.decide(deal(1)[0], False, [], NOW)[0])
+    assert balances(books, own) == [(0, 40, 60)]
 
 
 @given(

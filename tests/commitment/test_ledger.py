@@ -45,3 +45,11 @@ def test_an_abort_that_overtakes_its_prepare_leaves_a_tombstone(ledger):
     late = transaction(1, 30)
     ledger.abort(late)
     assert not ledger.prepare(late) and ledger.prepare(transaction(1, 30))
+
+
+def test_stock_by_item_needs_the_term_that_names_the_item_and_has_none_of_an_unlisted_one():
+    for keys in {"stock": {"5.00": 30}}, {"stock": 30, "item": "price"}:
+        with pytest.raises(ValueError, match="`item` exactly when"):
+            Ledger("ledger.db", **keys)
+    with closing(Ledger("ledger.db", stock={"5.00": 30}, item="price")) as ledger:
+        assert [ledger.prepare(transaction(*bought)) for bought in [(5, 30), (5, 1), (6, 1)]] == [True, False, False]
