@@ -14,6 +14,7 @@ from fipa_negotiation.acl.fipa import fipa_act
         ("status", {}, "query-ref"),
         ("status", {"decision": "signed"}, "inform"),
         ("commit", {"phase": ["nonsense"]}, "inform"),
+        ("response", {"outcome": "refuse"}, "refuse"),
         ("shout", {}, "inform"),
     ],
 )

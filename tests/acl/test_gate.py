@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fipa_negotiation import CheckError
 from fipa_negotiation.acl import content
 from fipa_negotiation.authority.files import read_key
 from fipa_negotiation.authority.issue import Grant, issue
@@ -55,6 +56,9 @@ UNAUTHENTICATED = [
     ("too-deep", lambda n: raw(n, lambda text: text.replace('"seq":1', '"seq":' + '["]",' * 16 + "1" + "]" * 16))),
     ("unknown-version", lambda n: raw(n, lambda text: text.replace('"v":1', '"v":2'))),
     ("forged-sender", lambda n: raw(n, lambda text: text.replace('"sender":"buyer@', '"sender":"boss@'))),
+    ("wrong-type", lambda n: raw(n, lambda text: text.replace('"performative":"propose"', '"performative":"hello"'))),
+    ("malformed", lambda n: raw(n, lambda text: text.replace('"seq":1', '"seq":0'))),
+    ("malformed", lambda n: raw(n, lambda text: text.replace('"seq":1', '"seq":2'))),
     ("misaddressed", lambda n: raw(n, lambda text: text.replace('"receiver":"seller@', '"receiver":"other@'))),
 ]
 
@@ -106,6 +110,11 @@ def test_not_understood_is_never_answered_with_another(paused):
     sent = len(paused.sent)
     paused.deliver(paused.resign(paused.forge("buyer", "seller", content.NotUnderstood("odd", "")), {"code": 5})).run()
     assert (paused["seller"].codes("refused"), len(paused.sent)) == (["malformed"], sent)
+
+
+def test_nothing_is_signed_that_the_other_sides_gate_would_find_too_large(paused):
+    with pytest.raises(CheckError, match="too-large"):
+        paused.resign(paused.held[0], {"remark": "x" * 140_000})
 
 
 def hello_from(n, principal_key, jid="buyer@localhost", name="buyer"):

@@ -1,8 +1,8 @@
 import pytest
 
-from fipa_negotiation import Accept, Offer, Reason, Reject, Withdraw
+from fipa_negotiation import Accept, Offer, Reason, Reject, Verdict, Withdraw
 from fipa_negotiation.protocols.vocabulary import Cancel
-from tests.support.scenarios import bargain, scripted
+from tests.support.scenarios import bargain, quick, ruling, scripted
 
 COMMIT = ["buyer>seller prepare", "seller>buyer vote-yes", "buyer>seller decide-commit", "seller>buyer ack"]
 
@@ -171,3 +171,38 @@ def test_a_bad_choice_is_never_sent_and_names_the_strategy(net, choice, cause):
     (exception,) = [entry.data for entry in n["buyer"].entries if entry.kind == "exception"]
     assert "strategy Scripted" in exception["cause"] and cause in exception["cause"]
     assert (n.transcript(), n["buyer"].outcome) == ([], "no-deal")
+
+
+def test_with_no_deadline_a_bargain_has_twenty_rounds(net):
+    scenario = quick()
+    del scenario["deadline"]
+    assert net(scenario).open().content("buyer>seller propose").agenda.rounds == 20
+
+
+def test_a_bargain_with_nobody_there_ends_with_the_cause(net):
+    n = net(bargain())
+    n.hold = lambda label: True
+    (result,) = n.open().advance(60)["buyer"].results
+    assert (result.outcome, n.transcript()) == ("no-deal", []) and result.reason.startswith("seller@localhost ")
+
+
+def test_after_a_hold_is_lifted_the_reviewed_terms_are_offered_afresh(net):
+    n = net(bargain(scripted(Offer({"price": 99}), Accept()), scripted(Accept()) | ruling(Verdict("hold")))).open()
+    n.advance(86400)["seller"].rule("approve")
+    assert n.transcript()[1:4] == ["seller>buyer defer", "seller>buyer propose", "buyer>seller accept"]
+    assert n["buyer"].terms == [{"price": 99, "days": 30}]
+
+
+def test_a_reviewers_amendment_overrides_the_strategys_next_offer_and_no_later_one(net):
+    buyer = scripted(*(Offer({"price": price}) for price in (60, 70, 80, 90, 95))) | {"review_after_rounds": 2}
+    seller = scripted(Offer({"price": 140}), Offer({"price": 130}), Offer({"price": 120}), Accept())
+    n = net(bargain(buyer, seller, deadline={"rounds": 9})).open()
+    assert (n.transcript()[-1], n["buyer"].codes("review")) == ("buyer>seller defer", ["no-progress"])
+    n["buyer"].rule("amend", price="65")
+    assert (n.content("buyer>seller propose").terms["price"], n["buyer"].terms[0]["price"]) == (65, 95)
+
+
+def test_terms_that_our_rules_blocked_at_the_vote_are_not_offered_again(net):
+    n = net(quick(ruling(Verdict("block")))).open()
+    assert n.transcript("buyer>").count("buyer>seller propose") == 1
+    assert n["buyer"].results[-1].reason.endswith("its compliance rules block the offer that it would make")

@@ -3,10 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from fipa_negotiation import Verdict
+from fipa_negotiation import InputError, Verdict
 from fipa_negotiation.protocols.vocabulary import Cancel
 from fipa_negotiation.runtime import solving
-from tests.support.lots import auction, awarded, purchase
+from tests.support.lots import LOTS, auction, awarded, purchase
 from tests.support.scenarios import at_the_vote, ruling, using, voting
 
 BOTH = {"ann": ("x", 7), "bob": ("y", 8)}
@@ -240,3 +240,24 @@ def test_full_disclosure_opens_every_bid_and_payment(net):
     opened = net(purchase(top={"disclosure": "full"})).open().content("host>cy reject").award.allotment.bids
     shown = [(bid.bundles[0].terms["price"], bid.price and bid.price["price"]) for bid in opened]
     assert shown == [(4, 7), (5, 8), (12, None)]
+
+
+@pytest.mark.parametrize(
+    ("terms", "says"),
+    [
+        ({"items": {"type": "text"}}, "one term of type `set`"),
+        ({"price": LOTS["terms"]["price"] | {"min": 1, "max": 199, "step": 2}}, "between two of its steps"),
+        ({"price": LOTS["terms"]["price"] | {"min": 1}}, "could go for nothing"),
+    ],
+)
+def test_no_auction_is_held_whose_payments_the_ontology_could_not_hold(net, terms, says):
+    with pytest.raises(InputError, match=says):
+        net(auction("seller", "x", top={"ontology": LOTS | {"terms": LOTS["terms"] | terms}}, ann="x=5"))
+
+
+def test_a_winners_bid_that_expires_while_compliance_thinks_stops_the_award(net):
+    n = net(purchase(host=ruling(Verdict("pass"))))
+    n.park = lambda name, question: question == "Vet"
+    n.open()
+    n.now = n.content("ann>host propose").expires
+    assert reason(n.answer_parked()).endswith("made a bid that has expired since") and awarded(n) == {}

@@ -1,8 +1,10 @@
 import pytest
 
-from fipa_negotiation import CheckError, Offer, Ranking
+from fipa_negotiation import CheckError, Offer, Ranking, Verdict, Withdraw
 from fipa_negotiation.protocols.vocabulary import Cancel, WorkReport
-from tests.support.scenarios import call, voting
+from tests.support.scenarios import WIDGETS, call, ruling, voting
+
+HOLD = ruling(Verdict("hold"))
 
 
 def tender(buyer=None, top=None, **sellers):
@@ -166,3 +168,78 @@ def test_the_buyer_can_tell_why_each_seller_is_out(net):
         net(call("contract-net", {"idle": {}})).open()["buyer"].results[0].reason
         == "nobody proposed (idle@localhost: no-bid)"
     )
+
+
+def test_a_request_with_no_quantity_to_share_has_one_winner(net):
+    sellers = {"ann": {"quote": {"price": 20}}, "bob": {"quote": {"price": 10}}}
+    n = net(call("contract-net", sellers, ontology=WIDGETS, request={"days": 5})).open()
+    assert (n["buyer"].terms, n["ann"].outcome) == ([{"price": 10, "days": 5}], "no-deal")
+
+
+def test_an_award_strategy_that_gives_no_ranking_is_named_and_nobody_wins(net):
+    class Fussy:
+        def award(self, bids):
+            return Withdraw()
+
+    n = net(tender({"strategy": {"use": Fussy}}, ann=(10, 100))).open()
+    assert (n.content("buyer>ann withdraw").reason, n["buyer"].codes("exception")) == ("failed", ["strategy-failed"])
+
+
+def test_an_accept_is_taken_back_if_the_other_winner_leaves_and_a_part_will_not_do(net):
+    n = net(tender(top={"allow_partial": False}, ann=(10, 60), bob=(20, 60)))
+    n.park = lambda name, question: question == "Draw"
+    n.open().command("bob", Cancel("cancelled")).answer_parked()
+    assert (n.transcript("buyer>ann")[1:], shares(n)) == (["buyer>ann accept", "buyer>ann withdraw"], {})
+
+
+def test_an_accept_is_taken_back_if_our_rules_block_it_before_the_next_prepare(net):
+    verdicts = iter([Verdict("pass")] * 2 + [Verdict("block")])
+    n = net(tender(ruling(lambda: next(verdicts, Verdict("pass"))), ann=(10, 60), bob=(20, 60), cy=(30, 100)))
+    n.park = lambda name, question: question == "Draw"
+    n.open().command("bob", Cancel("cancelled")).answer_parked()
+    assert (n.transcript("buyer>ann")[1:], shares(n)) == (["buyer>ann accept", "buyer>ann withdraw"], {"cy": 100})
+
+
+def test_a_bidder_that_defers_after_the_award_is_told_that_it_is_late(net):
+    n = net(tender(ann=(20, 100), bob=(10, 100, HOLD)))
+    n.park = lambda name, question: name == "bob"
+    n.open().advance(20).answer_parked()
+    assert (shares(n), n.content("buyer>bob withdraw").reason, n["bob"].items()) == ({"ann": 100}, "late", [])
+
+
+def test_a_sole_bidder_that_defers_again_is_still_waited_for(net):
+    n = net(tender(ann=(20, 100, HOLD))).open()
+    n["ann"].rule("amend", price="25")
+    assert (n.transcript().count("ann>buyer defer"), [r.outcome for r in n["buyer"].results]) == (2, ["deferred"])
+    n["ann"].rule("approve")
+    assert n["buyer"].terms == [{"price": 25, "quantity": 100}]
+
+
+def test_a_proposal_that_comes_during_the_buyers_review_waits_and_may_win_the_next_call(net):
+    n = net(tender({"budget": 1500}, ann=(20, 100), bob=(10, 100, HOLD))).open()
+    n["bob"].rule("approve")
+    assert n.transcript("bob")[-2:] == ["bob>buyer propose", "buyer>bob defer"]
+    n["buyer"].rule("approve")
+    assert shares(n) == {"bob": 100}
+
+
+def test_a_bidder_in_review_is_sent_away_when_the_request_is_amended(net):
+    n = net(tender({"budget": 1500}, ann=(20, 50), bob=(10, 100, HOLD), cy=(30, 50))).open()
+    n["buyer"].rule("amend", quantity="50")
+    assert (n.content("buyer>bob withdraw").reason, shares(n)) == ("cancelled", {"ann": 50})
+
+
+@pytest.mark.parametrize("approved_first", [False, True])
+def test_a_review_ends_in_no_deal_when_the_last_bidder_leaves_before_the_next_call(net, approved_first):
+    n = net(tender(HOLD | {"reserve": 50}, ann=(20, 100))).open()
+    n.park = lambda name, question: question == "CheckBudget"
+    if approved_first:
+        n["buyer"].rule("approve")
+    (*_, result) = n.command("ann", Cancel("cancelled")).answer_parked()["buyer"].results
+    assert (result.outcome, result.reason) == ("no-deal", "every bidder left during the review")
+    assert not n["buyer"].items()
+
+
+def test_a_bidder_leaves_after_as_many_aborts_as_it_allows(net):
+    n = net(tender(ann=(10, 60, {"max_aborts": 1}), bob=(20, 60, {"participants": [{"use": voting(False)}]}))).open()
+    assert (n.content("ann>buyer withdraw").reason, n["buyer"].outcome) == ("too-many-aborts", "aborted")

@@ -292,3 +292,22 @@ def test_a_mediator_that_knows_the_ontology_only_by_a_mapping_mediates_in_the_ag
     mapping = load_mapping(Path("m.json"), lambda name, place: own if name == "eigen" else n.scenario.ontology)
     n["mediator"].restart(profiles=[replace(n["mediator"].config.profiles[0], ontology=own, mapping=mapping)])
     assert outcomes(n.open()) == {"committed"}
+
+
+def test_a_chair_whose_rules_blocked_the_deal_at_the_vote_does_not_offer_it_again(net):
+    n = net(meeting(ann=ruling(Verdict("block")))).open()
+    assert (outcomes(n), record(n)[-1]) == ({"aborted"}, "ann reopen")
+    assert n["ann"].results[-1].reason.endswith("its compliance rules block the offer that it would make")
+
+
+def test_the_chair_ends_the_meeting_after_as_many_aborts_as_it_allows(net):
+    n = net(meeting(ann={"max_aborts": 1}, cat=using(voting(False)))).open()
+    assert (outcomes(n), n.content("ann>bob withdraw").reason) == ({"aborted"}, "too-many-aborts")
+
+
+def test_a_guest_finishes_its_rollback_before_it_follows_a_chair_that_has_left(net):
+    n = net(meeting(cat=using(voting(False))))
+    n.park = lambda *asked: asked == ("bob", "Settle")
+    n.open().command("ann", Cancel("cancelled"))
+    assert (n["bob"].outcome, n["bob"].balance()) == (None, (0, 100))
+    assert (outcomes(n.answer_parked()), n["bob"].balance()) == ({"aborted"}, (0, 0))

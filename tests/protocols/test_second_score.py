@@ -250,3 +250,12 @@ def test_a_reveal_that_comes_while_the_buyer_weighs_the_deal_still_counts(net):
     n.hold, n.park = lambda label: label == "bob>buyer propose", lambda name, asked: asked == "RankBids"
     assert n.open().advance(30).parked
     assert award(n.release().answer_parked()) == ("bob", 100, 10, "none")
+
+
+def test_a_buyers_strategy_that_fails_is_named_and_makes_no_award(net):
+    class Broken:
+        def award(self, bids):
+            raise RuntimeError
+
+    n = net(scored({"strategy": {"use": Broken}}, ann=quotes(80))).open()
+    assert (n["buyer"].codes("exception"), n.transcript("buyer>ann")[-1]) == (["strategy-failed"], "buyer>ann withdraw")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fipa_negotiation import CheckError
+from fipa_negotiation import CheckError, Verdict
 from fipa_negotiation.acl.content import read_content
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.ontology.spec import load_ontology
@@ -21,7 +21,7 @@ from fipa_negotiation.wire import digest, format_instant
 from tests.support.cli import ROOT
 from tests.support.net import Net
 from tests.support.pages import example
-from tests.support.scenarios import rfq, voting
+from tests.support.scenarios import rfq, ruling, voting
 
 
 def award(n):
@@ -201,3 +201,30 @@ def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
         return sum(terms["price"] - bids[liar] for terms in n[liar].terms)
 
     assert profit(bids[liar]) >= max(profit(lie), 0)
+
+
+def test_a_bidder_that_has_not_sealed_by_the_close_is_left_off_the_list(net):
+    n = net(rfq(120, ann=80, bob=70))
+    n.park = lambda name, question: name == "bob"
+    assert (award(n.open().advance(20)), n.content("buyer>bob withdraw").reason) == (("ann", 120), "late")
+    assert list(n.content("buyer>ann list").commitments) == ["ann@localhost"]
+
+
+def test_a_blocked_winner_ends_the_auction_and_no_bid_is_shown(net):
+    n = net(rfq(120, ruling(Verdict("block")), ann=80, bob=95)).open()
+    assert (award(n), n.transcript("buyer>")[-2:]) == (None, ["buyer>ann withdraw", "buyer>bob withdraw"])
+
+
+def test_a_review_gives_no_second_chance_to_reveal(net):
+    n = net(rfq(120, ruling(Verdict("hold")), ann=80, bob=70))
+    n.hold = lambda label: label == "bob>buyer propose"
+    n.open().advance(30).release()["buyer"].rule("approve")
+    assert (award(n), n.content("buyer>bob withdraw").reason) == (("ann", 120), "late")
+
+
+def test_a_winner_that_is_silent_after_a_review_gets_no_accept_and_nobody_replaces_it(net):
+    n = net(rfq(120, ruling(Verdict("hold")), ann=80, bob=95)).open()
+    n.park = lambda name, question: name == "ann"
+    n["buyer"].rule("approve")
+    assert (award(n.advance(30)), n.content("buyer>ann withdraw").reason) == (None, "timeout")
+    assert (n["bob"].outcome, n["bob"].codes("misconduct")) == ("no-deal", [])
