@@ -43,7 +43,6 @@ def test_an_encryption_key_that_was_read_back_opens_what_is_sealed_to_it():
 @pytest.mark.parametrize(
     ("read", "jwk", "field"),
     [
-        (files.read_key, AGENT.to_jwk() | {"v": 2}, "v"),
         (files.read_key, AGENT.to_jwk() | {"x": "short"}, "x"),
         (files.read_key, AGENT.to_jwk() | {"d": CHILD.to_jwk()["d"]}, "d"),
         (files.read_key, AGENT.public.to_jwk(), "d"),
@@ -58,6 +57,12 @@ def test_a_wrong_key_file_names_its_field_and_never_quotes_the_secret(read, jwk,
     error = refusal(read, KEY)
     assert (error.code, error.file, error.field) == ("bad-key", "agent.key", field)
     assert "d" not in jwk or jwk["d"] not in str(error)
+
+
+def test_a_key_of_a_later_release_is_not_guessed_at():
+    KEY.write_text(json.dumps(AGENT.to_jwk() | {"v": 2}))
+    error = refusal(files.read_key, KEY)
+    assert error.field == "v" and "this release does not know" in error.cause
 
 
 def test_a_key_in_another_format_is_not_quoted_either():

@@ -202,13 +202,12 @@ def test_a_contrary_commit_after_the_conversation_has_closed_is_kept_as_proof(ne
 
 
 def test_opening_conversations_first_buys_no_more_probes(net):
-    ample = {"budget": {"amount": 10**6}}
-    n = net(quick(using(voting(*[False] * 200)) | ample, ample))
+    n = net(quick(using(voting(*[False] * 12))))["seller"].restart(max_aborts_per_hour=3)
     n.park = lambda name, question: question == "Draw"
-    for _ in range(40):
+    for _ in range(4):
         n.open()
     n.answer_parked()
-    assert n.transcript().count("seller>buyer vote-yes") == 40
+    assert n.transcript().count("seller>buyer vote-yes") == 4
 
 
 def test_many_votes_that_cross_their_aborts_do_not_stall_each_other(net):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,11 @@ import pytest
 from fipa_negotiation import Accept, Offer, Pass, Reason, Reject, Verdict, Withdraw
 from fipa_negotiation.audit.certificates import read_certificate
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.lab.loop import play
 from fipa_negotiation.ontology.mapping import load_mapping
 from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.protocols.vocabulary import Cancel
+from fipa_negotiation.scenario.load import load_scenario
 from tests.runtime.test_recovery import renewed
 from tests.runtime.test_revocation import reload
 from tests.support.scenarios import PRICE, WIDGETS, at_the_vote, meeting, ruling, scripted, texts, using, voting
@@ -197,12 +200,10 @@ def test_a_term_out_of_scope_defers_everyone_and_the_approval_reaches_the_other_
 
 
 @BOTH
-@pytest.mark.parametrize("who", PARTIES)
-@pytest.mark.parametrize("rule", [ruling, at_the_vote])
+@pytest.mark.parametrize(("who", "rule"), [("ann", ruling), *product(["bob", "cat"], [ruling, at_the_vote])])
 def test_a_compliance_hold_waits_for_a_reviewer(net, protocol, who, rule):
     # Under stacked offers the chair wrote the offer, so its rule is first asked at the vote.
-    hold = (ruling if who == "ann" else rule)(Verdict("hold", "large"))
-    n = net(either(protocol, **{who: hold})).open()
+    n = net(either(protocol, **{who: rule(Verdict("hold", "large"))})).open()
     assert outcomes(n) == {"deferred"}
     assert {n[name].jid for name in PARTIES if name != who} <= set(n[who].items()[0]["counterparties"])
     n[who].rule("approve")
@@ -248,12 +249,16 @@ def test_a_guests_own_earlier_deadline_binds(net):
     assert (outcomes(n.open()), n["bob"].results[-1].reason) == ({"no-deal"}, "no agreement by round 1")
 
 
-def test_with_seconds_alone_turns_are_paced_until_time_runs_out(net):
+def test_with_seconds_alone_turns_are_paced_until_time_runs_out(net, monkeypatch):
     def stubborn(price):
         return scripted(*[offer(price)] * 200)
 
-    n = net(meeting(ann=stubborn(90), bob=stubborn(120), deadline={"seconds": 3})).open().advance(4)
-    assert outcomes(n) == {"no-deal"} and 80 <= n["ann"].results[-1].rounds <= 100
+    scenario = meeting(ann=stubborn(90), bob=stubborn(120), deadline={"seconds": 3})
+    unsigned = play(load_scenario(scenario), 0)
+    assert unsigned.outcome == "no-deal" and 99 <= unsigned.rounds <= 101
+    monkeypatch.setattr("fipa_negotiation.protocols.deadline._PACED_ROUNDS", 10)
+    n = net(scenario).open().advance(4)
+    assert outcomes(n) == {"no-deal"} and 9 <= n["ann"].results[-1].rounds <= 11
 
 
 def test_too_many_rounds_go_to_review(net):

@@ -2,6 +2,7 @@ import json
 import tempfile
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -188,6 +189,15 @@ def test_lying_never_pays_under_the_clearing_rule(costs, reserve, data):
     assert profit(costs[int(liar)]) == max(profit(Decimal(bid)) for bid in range(14)) >= 0
 
 
+@cache
+def prices_won(reserve, **bids):
+    """By bidder. Examples often share an auction, which is then played once."""
+    with tempfile.TemporaryDirectory() as folder:
+        n = Net(rfq(reserve, **bids), Path(folder)).open()
+        n.audit_and_close()
+    return {name: [terms["price"] for terms in n[name].terms] for name in bids}
+
+
 @given(costs=st.lists(PRICES, min_size=2, max_size=3), reserve=st.none() | PRICES, lie=PRICES, data=st.data())
 @settings(max_examples=20)
 def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
@@ -195,10 +205,7 @@ def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
     liar = data.draw(st.sampled_from(list(bids)))
 
     def profit(bid):
-        with tempfile.TemporaryDirectory() as folder:
-            n = Net(rfq(reserve, **bids | {liar: bid}), Path(folder)).open()
-            n.audit_and_close()
-        return sum(terms["price"] - bids[liar] for terms in n[liar].terms)
+        return sum(price - bids[liar] for price in prices_won(reserve, **bids | {liar: bid})[liar])
 
     assert profit(bids[liar]) >= max(profit(lie), 0)
 
