@@ -2,13 +2,14 @@ import json
 import tempfile
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fipa_negotiation import CheckError
+from fipa_negotiation import CheckError, Verdict
 from fipa_negotiation.acl.content import read_content
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.ontology.spec import load_ontology
@@ -21,7 +22,7 @@ from fipa_negotiation.wire import digest, format_instant
 from tests.support.cli import ROOT
 from tests.support.net import Net
 from tests.support.pages import example
-from tests.support.scenarios import rfq, voting
+from tests.support.scenarios import rfq, ruling, voting
 
 
 def award(n):
@@ -188,6 +189,15 @@ def test_lying_never_pays_under_the_clearing_rule(costs, reserve, data):
     assert profit(costs[int(liar)]) == max(profit(Decimal(bid)) for bid in range(14)) >= 0
 
 
+@cache
+def prices_won(reserve, **bids):
+    """By bidder. Examples often share an auction, which is then played once."""
+    with tempfile.TemporaryDirectory() as folder:
+        n = Net(rfq(reserve, **bids), Path(folder)).open()
+        n.audit_and_close()
+    return {name: [terms["price"] for terms in n[name].terms] for name in bids}
+
+
 @given(costs=st.lists(PRICES, min_size=2, max_size=3), reserve=st.none() | PRICES, lie=PRICES, data=st.data())
 @settings(max_examples=20)
 def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
@@ -195,9 +205,33 @@ def test_lying_never_pays_in_whole_signed_auctions(costs, reserve, lie, data):
     liar = data.draw(st.sampled_from(list(bids)))
 
     def profit(bid):
-        with tempfile.TemporaryDirectory() as folder:
-            n = Net(rfq(reserve, **bids | {liar: bid}), Path(folder)).open()
-            n.audit_and_close()
-        return sum(terms["price"] - bids[liar] for terms in n[liar].terms)
+        return sum(price - bids[liar] for price in prices_won(reserve, **bids | {liar: bid})[liar])
 
     assert profit(bids[liar]) >= max(profit(lie), 0)
+
+
+def test_a_bidder_that_has_not_sealed_by_the_close_is_left_off_the_list(net):
+    n = net(rfq(120, ann=80, bob=70))
+    n.park = lambda name, question: name == "bob"
+    assert (award(n.open().advance(20)), n.content("buyer>bob withdraw").reason) == (("ann", 120), "late")
+    assert list(n.content("buyer>ann list").commitments) == ["ann@localhost"]
+
+
+def test_a_blocked_winner_ends_the_auction_and_no_bid_is_shown(net):
+    n = net(rfq(120, ruling(Verdict("block")), ann=80, bob=95)).open()
+    assert (award(n), n.transcript("buyer>")[-2:]) == (None, ["buyer>ann withdraw", "buyer>bob withdraw"])
+
+
+def test_a_review_gives_no_second_chance_to_reveal(net):
+    n = net(rfq(120, ruling(Verdict("hold")), ann=80, bob=70))
+    n.hold = lambda label: label == "bob>buyer propose"
+    n.open().advance(30).release()["buyer"].rule("approve")
+    assert (award(n), n.content("buyer>bob withdraw").reason) == (("ann", 120), "late")
+
+
+def test_a_winner_that_is_silent_after_a_review_gets_no_accept_and_nobody_replaces_it(net):
+    n = net(rfq(120, ruling(Verdict("hold")), ann=80, bob=95)).open()
+    n.park = lambda name, question: name == "ann"
+    n["buyer"].rule("approve")
+    assert (award(n.advance(30)), n.content("buyer>ann withdraw").reason) == (None, "timeout")
+    assert (n["bob"].outcome, n["bob"].codes("misconduct")) == ("no-deal", [])
