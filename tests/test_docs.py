@@ -1,38 +1,29 @@
 """The manual's examples, run as they are written."""
 
-import os
 import re
-import subprocess
-import sys
+import shutil
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
 import yaml
 
 from fipa_negotiation import NegotiatingAgent, run_scenario
+from fipa_negotiation.cli.main import app
 from fipa_negotiation.conformance.clauses import clauses
 from fipa_negotiation.runtime.servers.launch import Server
 from tests.support.cli import ROOT, cli, cli_json
+from tests.support.examples import assert_shows, follow, shell
 from tests.support.folders import found, introduce
+from tests.support.servers import Federation
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("behaviours/**/*.md")])
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
-def shell(script, folder="."):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    run = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=folder,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert run.returncode == 0, run.stderr
-    return run.stdout
 
 
 @pytest.fixture
@@ -68,7 +59,7 @@ def anchors(page):
 
 def test_every_link_between_pages_leads_somewhere():
     broken = []
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+    for page in PAGES:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
@@ -82,9 +73,116 @@ def test_every_clause_that_a_page_cites_exists():
     assert cited == clauses().keys()
 
 
-def test_the_readme_example(capsys):
-    exec(blocks("README.md", "python")[0])
-    assert capsys.readouterr().out == "committed ('plant', 'south') 5.40\n"
+def test_the_index_lists_every_page():
+    listed = {ROOT / "docs" / path for path in re.findall(r"\]\(([^)#]+)", prose(ROOT / "docs/README.md"))}
+    assert {*ROOT.glob("docs/*.md"), *ROOT.glob("docs/guides/*.md")} - listed == {ROOT / "docs/README.md"}
+
+
+def test_the_readme_lists_every_extra_and_no_page_names_another():
+    extras = set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"])
+    table = (ROOT / "README.md").read_text().partition("| Extra |")[2].partition("\n\n")[0]
+    assert set(re.findall(r"(?m)^\| `(\w+)`", table)) == extras - {"dev"}
+    installed = [re.findall(r"""["'](?:\.|fipa-negotiation)\[([\w,]+)\]""", page.read_text()) for page in PAGES]
+    assert {extra for lists in installed for names in lists for extra in names.split(",")} <= extras
+
+
+def every_command(command, path=()):
+    """The options of each command and group, by the words that name it."""
+    options = {name for param in command.params for name in param.opts + param.secondary_opts}
+    table = {path: options | {"--help"}}
+    for name, below in getattr(command, "commands", {}).items():
+        table |= every_command(below, (*path, name))
+    return table
+
+
+def faults(text, commands):
+    """The commands and options that a page names, and that do not exist."""
+    code = "".join(re.findall(r"```(?:sh|text)\n(.*?)```", text, re.DOTALL)).replace("\\\n", " ")
+    lines = re.findall(r"fipa-negotiation +[a-z-][^\n|)]*", re.sub(r"""(["']).*?\1| #.*""", " QUOTED ", code))
+    spans = re.findall(r"`([^`\n]+)`", re.sub(r"```.*?```", "", text, flags=re.DOTALL))
+    anywhere = set().union(*commands.values())
+    for line in lines + spans:
+        words = line.removeprefix("fipa-negotiation ").split()
+        path = max((path for path in commands if tuple(words[: len(path)]) == path), key=len)
+        if not path and not line.startswith(("fipa-negotiation ", "--")):
+            continue
+        word = "".join(words[len(path) : len(path) + 1])
+        is_group = any(other[:-1] == path for other in commands if other)
+        names = word.split("\\|") if is_group and re.match("[a-z]", word) else []
+        yield from (" ".join((*path, name)) for name in names if (*path, name) not in commands)
+        known = set().union(*(commands.get((*path, name), ()) for name in names)) | commands[path] if path else anywhere
+        yield from (
+            " ".join((*path, name)) for name in re.findall(r"(?<![\w-])--[a-z][\w-]*", line) if name not in known
+        )
+
+
+@pytest.fixture(scope="module")
+def commands():
+    return every_command(typer.main.get_command(app))
+
+
+def test_every_command_and_option_that_a_page_names_exists(commands):
+    scripts = "".join(
+        script.read_text() for script in [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("behaviours/**/*.py")]
+    )
+    of_scripts = set(re.findall(r'"(--[\w-]+)"', scripts))
+    wrong = {(page.name, fault) for page in PAGES for fault in faults(page.read_text(), commands)}
+    assert not {(page, fault) for page, fault in wrong if fault not in of_scripts}
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("```sh\nfipa-negotiation walk far\n```", "walk"),
+        ("```sh\nid=$(fipa-negotiation review list record \\\n  --seed 1 | cut --fields 1)\n```", "review list --seed"),
+        ("Try `audit erase`.", "audit erase"),
+        ("| `keys new\\|burn` |", "keys burn"),
+        ("Add `--colour red`.", "--colour"),
+    ],
+)
+def test_a_command_or_option_that_does_not_exist_is_found(commands, text, fault):
+    assert list(faults(text, commands)) == [fault]
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        "```sh\necho one; echo two\n```\n\n```text\ntwo\none\n```",
+        "```sh\nfipa-negotiation validate missing.yaml; echo one\n```\n\n```text\none\n```",
+        "```python\nprint(10)\n```\n\n```text\n1\n```",
+    ],
+    ids=["out of order", "a command fails", "another value"],
+)
+def test_an_example_that_does_not_do_as_shown_fails(example):
+    with pytest.raises(AssertionError):
+        follow(example)
+
+
+def test_the_readme():
+    """`make` and `pip` are left to CI's own steps. One seed gives the same offers on every bus."""
+    scenario = re.search(r"SCENARIO \?= (.+)", (ROOT / "Makefile").read_text())[1]
+    assert_shows(shell(f"fipa-negotiation run {scenario} --bus memory"), blocks("README.md", "text")[0])
+    follow((ROOT / "README.md").read_text().partition("## From Python")[2].partition("## Install")[0])
+
+
+def test_the_guide_for_researchers(cases):
+    shutil.copytree(cases.parent / "data/genius/Laptop", "Laptop")
+    follow((ROOT / "docs/guides/researchers.md").read_text())
+
+
+def test_the_guide_for_operators(prosody_installed, monkeypatch):
+    monkeypatch.setenv("XMPP_PASSWORD", "secret")
+    with Federation(1) as (server,):
+        for user in "buyer", "north", "south":
+            server.add_account(user, "secret")
+        page = (ROOT / "docs/guides/operators.md").read_text()
+        page = page.replace("xmpp.acme.example:5222", f"{server.host}:{server.port} --ca-file {server.ca_file}")
+        follow(page.replace("acme.example", server.domain))
+
+
+def test_the_guide_for_implementers(prosody_installed):
+    follow((ROOT / "docs/guides/implementers.md").read_text())
+    assert "ALT-5" in Path("report.html").read_text()
 
 
 def test_the_example_scenario_ontology_and_strategy():
