@@ -15,6 +15,7 @@ from fipa_negotiation.cli.main import app
 from fipa_negotiation.conformance.clauses import clauses
 from fipa_negotiation.runtime.servers.launch import Server
 from tests.support.cli import ROOT, cli, cli_json
+from tests.support.command_lines import every_command, faults
 from tests.support.examples import assert_shows, follow, shell
 from tests.support.folders import found, introduce
 from tests.support.servers import Federation
@@ -84,36 +85,6 @@ def test_the_readme_lists_every_extra_and_no_page_names_another():
     assert set(re.findall(r"(?m)^\| `(\w+)`", table)) == extras - {"dev"}
     installed = [re.findall(r"""["'](?:\.|fipa-negotiation)\[([\w,]+)\]""", page.read_text()) for page in PAGES]
     assert {extra for lists in installed for names in lists for extra in names.split(",")} <= extras
-
-
-def every_command(command, path=()):
-    """The options of each command and group, by the words that name it."""
-    options = {name for param in command.params for name in param.opts + param.secondary_opts}
-    table = {path: options | {"--help"}}
-    for name, below in getattr(command, "commands", {}).items():
-        table |= every_command(below, (*path, name))
-    return table
-
-
-def faults(text, commands):
-    """The commands and options that a page names, and that do not exist."""
-    code = "".join(re.findall(r"```(?:sh|text)\n(.*?)```", text, re.DOTALL)).replace("\\\n", " ")
-    lines = re.findall(r"fipa-negotiation +[a-z-][^\n|)]*", re.sub(r"""(["']).*?\1| #.*""", " QUOTED ", code))
-    spans = re.findall(r"`([^`\n]+)`", re.sub(r"```.*?```", "", text, flags=re.DOTALL))
-    anywhere = set().union(*commands.values())
-    for line in lines + spans:
-        words = line.removeprefix("fipa-negotiation ").split()
-        path = max((path for path in commands if tuple(words[: len(path)]) == path), key=len)
-        if not path and not line.startswith(("fipa-negotiation ", "--")):
-            continue
-        word = "".join(words[len(path) : len(path) + 1])
-        is_group = any(other[:-1] == path for other in commands if other)
-        names = word.split("\\|") if is_group and re.match("[a-z]", word) else []
-        yield from (" ".join((*path, name)) for name in names if (*path, name) not in commands)
-        known = set().union(*(commands.get((*path, name), ()) for name in names)) | commands[path] if path else anywhere
-        yield from (
-            " ".join((*path, name)) for name in re.findall(r"(?<![\w-])--[a-z][\w-]*", line) if name not in known
-        )
 
 
 @pytest.fixture(scope="module")
