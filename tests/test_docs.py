@@ -79,9 +79,9 @@ def test_the_index_lists_every_page():
     assert {*ROOT.glob("docs/*.md"), *ROOT.glob("docs/guides/*.md")} - listed == {ROOT / "docs/README.md"}
 
 
-def test_the_readme_lists_every_extra_and_no_page_names_another():
+def test_the_table_of_extras_is_whole_and_no_page_installs_another():
     extras = set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"])
-    table = (ROOT / "README.md").read_text().partition("| Extra |")[2].partition("\n\n")[0]
+    table = (ROOT / "docs/install.md").read_text().partition("| Extra |")[2].partition("\n\n")[0]
     assert set(re.findall(r"(?m)^\| `(\w+)`", table)) == extras - {"dev"}
     installed = [re.findall(r"""["'](?:\.|fipa-negotiation)\[([\w,]+)\]""", page.read_text()) for page in PAGES]
     assert {extra for lists in installed for names in lists for extra in names.split(",")} <= extras
