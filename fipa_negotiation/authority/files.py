@@ -43,7 +43,8 @@ def _read_jwk(path: Path) -> Json:
     except CheckError:
         raise _bad_key(path, None, "this is not a JSON Web Key") from None
     if jwk.get("v", VERSION) != VERSION:
-        raise _bad_key(path, "v", "the key is in a format that this release does not know")
+        cause, fix = "the key is in a format that this release does not know", "Upgrade fipa-negotiation."
+        raise InputError("unknown-version", cause, fix, file=str(path), field="v")
     return jwk
 
 
@@ -159,7 +160,8 @@ def read_revocations(path: Path) -> tuple[str, Revocations]:
         return text, Revocations.parse(text)
     except CheckError as error:
         cause = f"this is not a sound revocation list ({error.cause})"
-        raise _whole(path).error("bad-revocations", cause, "Use a file that `token revoke` wrote.") from None
+        fix = error.fix if error.code == "unknown-version" else "Use a file that `token revoke` wrote."
+        raise _whole(path).error("bad-revocations", cause, fix) from None
 
 
 class RootSpec(FileModel):

@@ -24,6 +24,7 @@ from fipa_negotiation.conformance.selection import read_expected, select
 from fipa_negotiation.conformance.selftest import try_kit
 from fipa_negotiation.conformance.venue import bus_of, read_login, venue
 from fipa_negotiation.conformance.verdicts import Skipped
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.documents import writer
 from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.runtime.blocking import run_blocking
@@ -89,7 +90,7 @@ class Examination:
                 tester = Tester(self._folder, exchange)
                 answered = await tester.present(wait, program.check if program else None)
                 if answered:
-                    self._output.say(f"It has answered. {self._applying} cases apply ...")
+                    self._output.say(f"It has answered. Running {counted(self._applying, 'case')} ...")
                 with progress(self._output, len(self._cases)) as tell:
                     findings = await tester.run(self._cases, jobs, tell)
                 return answered, findings, program.failure() if program else None

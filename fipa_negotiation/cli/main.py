@@ -1,5 +1,6 @@
 """The `fipa-negotiation` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -39,6 +40,7 @@ from fipa_negotiation.cli import (
     trust,
     workspace,
 )
+from fipa_negotiation.cli.leaving import leave_quickly
 from fipa_negotiation.cli.output import Output, describe_error, group
 from fipa_negotiation.errors import InputError
 
@@ -101,6 +103,7 @@ def _options(
 
 def main() -> None:
     gc.set_threshold(20_000)  # Most of what is imported never dies, and walking it slows every start.
+    atexit.register(leave_quickly)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On matrices as small as ours, more only spin.
     try:
         app(prog_name="fipa-negotiation")

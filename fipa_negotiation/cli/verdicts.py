@@ -11,11 +11,10 @@ from fipa_negotiation.audit.verify import Findings, Verifier
 from fipa_negotiation.authority.files import read_chain, read_trust
 from fipa_negotiation.authority.trust import Root, Trust
 from fipa_negotiation.cli.output import Output
-from fipa_negotiation.cli.records import journals_at, kind_of
+from fipa_negotiation.cli.records import journals_at, kind_of, read_agent
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.values import spell_terms
-from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import Json, format_instant, parse_json
 
@@ -28,8 +27,7 @@ def verify(source: Path, trust_file: Path | None, revocations: list[Path], outpu
         raise InputError("missing-option", "revocation lists mean nothing without roots", "Add --trust.")
     trust = read_trust(trust_file, revocations) if trust_file else None
     if kind == "agent" and trust is None:
-        trust = _trust_of_agent(file := AgentFile.read(source))
-        trust_file = source.parent / file.spec.trust
+        trust, trust_file = _trust_of_agent(source)
     if kind == "certificate":
         principals, details = _certificate(source, trust, output)
     else:
@@ -49,12 +47,13 @@ def verify(source: Path, trust_file: Path | None, revocations: list[Path], outpu
     output.result({"valid": True, "kind": kind, "trusted": trust is not None, "principals": principals} | details)
 
 
-def _trust_of_agent(file: AgentFile) -> Trust:
+def _trust_of_agent(source: Path) -> tuple[Trust, Path]:
     """Its partners' roots, and its own principal's, which it has no need to list."""
+    file = read_agent(source)
     trust, chain = read_trust(file.place.folder / file.spec.trust), read_chain(file.place.folder / file.spec.token)
     domains = tuple(link.sub.partition("@")[2] for link in chain.links)
     trust.roots.setdefault(chain.principal_key, Root(chain.principal, chain.principal_key, domains))
-    return trust
+    return trust, source.parent / file.spec.trust
 
 
 def _records(kind: str, source: Path, trust: Trust | None) -> list[Findings]:

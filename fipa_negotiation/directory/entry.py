@@ -5,7 +5,7 @@ a separate question, which `check` answers. So nobody has to take a directory's 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
@@ -31,6 +31,7 @@ class Service(Record):
     """Something that an agent sells or buys. An `ontology`, `protocols` or `role` that is `None` stands for any."""
 
     name: Name
+    _: KW_ONLY
     ontology: Text | None = None
     protocols: Annotated[tuple[Code, ...], Field(min_length=1, max_length=20)] | None = None
     role: Role | None = None

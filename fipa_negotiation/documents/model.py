@@ -156,6 +156,11 @@ class FileModel(BaseModel):
 
     @classmethod
     def parse(cls, data: object, place: Place) -> Self:
+        for name in cls.model_fields.keys() & {"format", "v"}:  # First, since a later format may have other keys.
+            version = str(data.get(name))[:9] if isinstance(data, dict) else ""
+            if version.isdecimal() and int(version) > 1:
+                cause = f"format version {version} is not known"
+                raise place.at(name).error("unknown-version", cause, "This release reads version 1; upgrade it.")
         try:
             return cls.model_validate(data)
         except ValidationError as error:

@@ -1,13 +1,13 @@
 """Lists, values and strategies as they are written on a command line. A value means what it would in a file."""
 
 import re
+from pathlib import Path
 from typing import Any
 
-import yaml
-
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import Unquoted
-from fipa_negotiation.errors import brief
+from fipa_negotiation.documents.reader import parse_document
+from fipa_negotiation.documents.written import Unquoted
+from fipa_negotiation.errors import InputError, brief
 
 _TOKENS = re.compile(r"""(?<![\w.])"[^"]*"|(?<![\w.])'[^']*'|.""", re.DOTALL)
 
@@ -32,19 +32,9 @@ def read_value(text: str, place: Place) -> Any:
     if not text.startswith(("[", "{", '"', "'")):
         return None if text in ("null", "~") else Unquoted(text)
     try:
-        return _plain(yaml.compose(text, yaml.SafeLoader))
-    except (yaml.YAMLError, RecursionError):
-        raise place.error("bad-syntax", f"{brief(text)} is not valid YAML", "Check its brackets and quotes.") from None
-
-
-def _plain(node: yaml.Node | None) -> Any:
-    if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _plain(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item) for item in node.value]
-    if node is None or node.tag.endswith(":null"):
-        return None
-    return node.value if getattr(node, "style", None) else Unquoted(node.value)
+        return parse_document(text, Path())[0]
+    except InputError as error:
+        raise place.error(error.code, f"in {brief(text)}, {error.cause}", error.fix) from None
 
 
 def read_strategy(given: object, place: Place) -> Any:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
-from fipa_negotiation.documents.reader import Unquoted
+from fipa_negotiation.documents.written import Unquoted
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.lab.campaign import check_size
 from fipa_negotiation.lab.notation import label

@@ -14,7 +14,7 @@ from fipa_negotiation.llm.seat import SeatSpec
 from fipa_negotiation.llm.shape import Shape
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.allowance import Allowance, Metered
-from fipa_negotiation.preferences.strategy import Accept, Call, Choice, Offer, Reject, Turn, Withdraw
+from fipa_negotiation.preferences.strategy import Accept, Call, Choice, Offer, Reject, Spoken, Turn, Withdraw
 from fipa_negotiation.preferences.usage import NO_CHOICE, Usage
 from fipa_negotiation.protocols.catalog import CONTRACT_NETS
 from fipa_negotiation.wire import Json
@@ -89,7 +89,9 @@ class ModelNegotiator:
         # A refusal has told the model something about a limit, which it could now put into words.
         dropped = move.remark and (trial.refusals or has_figure(move.remark, trial.guards.situation.ontology))
         rationale = f"the model chose it{', and its remark was dropped' if dropped else ''}: {move.reasoning}"
-        return replace(choice, threshold=trial.guards.floor, rationale=rationale, remark="" if dropped else move.remark)
+        if isinstance(choice, Spoken) and not dropped:
+            choice = replace(choice, remark=move.remark)
+        return replace(choice, threshold=trial.guards.floor, rationale=rationale)
 
     def _fall_back(self, guards: Guards, allowance: Allowance, usage: Usage, cause: str, why: str) -> Metered:
         choice = self._fallback.move(guards, after_model=allowance.used.own_moves > 0)

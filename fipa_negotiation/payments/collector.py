@@ -43,7 +43,7 @@ class CollectorSpec(TillSpec):
     """The seller's configuration."""
     payee: str
     """The file from `payments payee sign`."""
-    listen: ListenSpec
+    api: ListenSpec
     record: str = "payments.db"
 
 

@@ -19,6 +19,6 @@ class BundleList:
         items = call.bounds.get(names.name, Range()) & Range(members=frozenset(call.lot.items))
         prices = call.bounds.get(price.name, Range())
         bids = [bid for bid in self.bundles if bid.items in items and bid.price in prices]
-        if fitting := [Bundle(bid.items, bid.price, bid.groups, bid.id) for bid in bids]:
+        if fitting := [Bundle(bid.items, bid.price, group=bid.groups, id=bid.id) for bid in bids]:
             return Bundles(fitting, rationale=f"{len(fitting)} of its {len(self.bundles)} bundles")
         return Withdraw(rationale="none of its bundles is within the request and its bounds")

@@ -1,7 +1,7 @@
 """What a strategy is shown of a combinatorial auction, and what it may bid for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
 
 from fipa_negotiation.ontology.values import spell
@@ -38,6 +38,7 @@ class Bundle:
 
     items: Collection[str]
     price: object
+    _: KW_ONLY
     group: str | Collection[str] | None = None
     """Its XOR group, or several. Of the bundles in one group, at most one wins."""
     id: str | None = None

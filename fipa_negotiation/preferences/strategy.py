@@ -128,12 +128,16 @@ class Choice:
 
     threshold: float | None = None
     rationale: str = ""
+
+
+@dataclass(slots=True, kw_only=True)
+class Spoken(Choice):
     remark: str = ""
-    """In a bargain or a meeting, this is sent with an offer, an accept or a reject. It binds nobody."""
+    """In a bargain or a meeting, this is sent with the move. It binds nobody."""
 
 
 @dataclass(slots=True)
-class Offer(Choice):
+class Offer(Spoken):
     """Terms that are left out are taken from the request, and then from the ontology's defaults."""
 
     terms: Mapping[str, object]
@@ -150,12 +154,12 @@ class Bundles(Choice):
 
 
 @dataclass(slots=True)
-class Accept(Choice):
+class Accept(Spoken):
     pass
 
 
 @dataclass(slots=True, kw_only=True)
-class Reject(Choice):
+class Reject(Spoken):
     """Decline without a counter. The other side then proposes again."""
 
     reasons: Sequence[Reason] | None = None

@@ -80,13 +80,13 @@ class Bargainer(Party):
             self.check_unexpired(content.expires)
             self.check_offer(link, content.terms, agenda.request, agenda.request if self.side == "responder" else {})
         elif isinstance(content, Accept):
-            self._check_names_offer(link, content.offer)
+            link.offer_named(content.offer)
             self.check_unexpired(link.offered.expires)
             self.check_offer(link, content.terms, {}, self.their_request())
             if content.terms != link.offered.terms:
                 raise CheckError("terms-changed", "it accepts other terms than were offered")
         elif isinstance(content, Reject):
-            self._check_names_offer(link, content.offer)
+            link.offer_named(content.offer)
         if isinstance(content, _REASONED):
             known = self.ontology.terms
             for reason in content.reasons:
@@ -159,10 +159,6 @@ class Bargainer(Party):
         self._history.append(new_step(Step, (move.sender, move.content.act, terms, reasons, remark)))
         self._turns = turns = self._turns + 1
         self.rounds = (turns + 1) // 2
-
-    def _check_names_offer(self, link: Link, offer: str | None) -> None:
-        if link.offer is None or offer != link.offer.id:
-            raise CheckError("unknown-offer", "it does not name the live offer", "Name the hash of the last offer.")
 
     def _take_turn(self, offer: Terms | None) -> None:
         rounds, limits = self._deadline.rounds, self.limits

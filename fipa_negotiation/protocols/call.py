@@ -1,10 +1,10 @@
 """What the protocols that open with a call for proposals share, on each side."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Refuse
+from fipa_negotiation.acl.content import Agenda, Bidder, Cfp, Refuse
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, spell_terms
@@ -19,6 +19,7 @@ from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import ENDED, LEAVE, START, Rows
 from fipa_negotiation.protocols.vocabulary import Note
 from fipa_negotiation.protocols.voter import Voter
+from fipa_negotiation.signing.keys import PublicKey
 
 DEFAULT_SECONDS = 30
 CALLED, BUYER_DEFERRED, BIDDER_DEFERRED = "called", "initiator-deferred", "responder-deferred"
@@ -35,6 +36,11 @@ def call_rows(answers: dict[str, str], resumption: dict[str, str]) -> Rows:
         (BUYER_DEFERRED, "initiator"): resumption | LEAVE,
         (BUYER_DEFERRED, "responder"): LEAVE,
     }
+
+
+def listed_bidders(links: Iterable[Link]) -> tuple[Bidder, ...]:
+    """As a call lists them. Under a driver that signs nothing, each has a key of zeros."""
+    return tuple(Bidder(link.peer, link.token.key if link.token else PublicKey(bytes(32))) for link in links)
 
 
 class Caller(Screener):

@@ -36,9 +36,7 @@ class Contractor(Respondent):
                     raise CheckError("terms-changed", "it accepts other terms than were offered")
 
     def proposal_named(self, link: Link, offer: str) -> Move:
-        if link.offer is None or offer != link.offer.id:
-            raise CheckError("unknown-offer", "it does not name our proposal")
-        return link.offer
+        return link.offer_named(offer)
 
     def receive(self, link: Link, move: Move) -> None:
         match move.content:

@@ -31,6 +31,11 @@ class Link:
         assert self.offer and isinstance(self.offer.content, Propose | Counter)
         return self.offer.content
 
+    def offer_named(self, name: str | None) -> Move:
+        if self.offer is None or name != self.offer.id:
+            raise CheckError("unknown-offer", "it does not name the live offer", "Name the hash of the last offer.")
+        return self.offer
+
 
 class Commit(ABC):
     """A party's side of the two-phase commit."""

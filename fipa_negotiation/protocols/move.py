@@ -16,7 +16,7 @@ class Move:
     receiver: str
     content: Content
     id: str = ""
-    """The hash of the signed message. For a `not-understood`, that of the message which was refused."""
+    """The hash of the signed message."""
     jws: str = ""
     token: Chain | None = None
     """The chain that it was signed under."""

@@ -23,7 +23,7 @@ from fipa_negotiation.acl.content import (
 from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, call_rows
+from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, call_rows, listed_bidders
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.notary import Notary
@@ -32,7 +32,6 @@ from fipa_negotiation.protocols.review import Offers
 from fipa_negotiation.protocols.sealed_call import B, SealedCall, listing_digest
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Rows, commit_rows
-from fipa_negotiation.signing.keys import PublicKey
 
 SEALED, RECEIPTED, LISTED, REVEALED = "sealed", "receipted", "listed", "revealed"
 
@@ -69,8 +68,7 @@ class SealedCaller(Caller, Generic[B]):
         """Everyone has revealed or left, or the time for that is up. A late reveal may still come."""
 
     def auction(self, closes: float) -> Auction:
-        unsigned = PublicKey(bytes(32))
-        bidders = tuple(Bidder(peer, link.token.key if link.token else unsigned) for peer, link in self.links.items())
+        bidders = listed_bidders(self.links.values())
         return Auction(bidders, self.rules.disclosure, closes + self.rules.reply_timeout, self.setup.reserve)
 
     def make_call(self, closes: float) -> Cfp:

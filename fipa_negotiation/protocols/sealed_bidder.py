@@ -55,8 +55,7 @@ class SealedRespondent(Respondent, Generic[B]):
             case Accept(award=None) | Reject(award=None):
                 raise CheckError("malformed", "the answer to a bid must carry the award")
             case Accept(offer):
-                if link.offer is None or offer != link.offer.id:
-                    raise CheckError("unknown-offer", "it does not name our bid")
+                link.offer_named(offer)
                 self.check_unexpired(link.offered.expires)
 
     def receive(self, link: Link, move: Move) -> None:

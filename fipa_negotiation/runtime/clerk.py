@@ -23,7 +23,7 @@ from fipa_negotiation.runtime.greeting import Greeting
 from fipa_negotiation.runtime.outbox import Outbox
 from fipa_negotiation.runtime.plain_post import PlainPost
 from fipa_negotiation.runtime.refusals import Refusals
-from fipa_negotiation.runtime.register import Dossier, Register
+from fipa_negotiation.runtime.register import Dossier, Register, capability_verdicts
 from fipa_negotiation.runtime.result import Result, utility_of
 from fipa_negotiation.store.entry import Draft, Kind
 from fipa_negotiation.wire import Json, dump, printable
@@ -276,6 +276,7 @@ class Clerk:
             utility=utility_of(deals, self.case.preferences, self._party.rules, self._party.rounds),
             rounds=self._party.rounds,
             allocation=self._party.allocation,
+            capability=tuple(capability_verdicts(self._party)),
             usage=dump(usage) if usage else None,
         )
         if usage and report.outcome != "deferred" and (complaint := usage.complaint):

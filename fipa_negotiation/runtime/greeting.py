@@ -24,7 +24,7 @@ class Greeting:
         """The counterparties whose hello has not come."""
         self.hints: dict[str, str] = {}
         self._present: dict[str, Chain] = {}
-        self._resend_at = self._ends = 0.0
+        self._resend_at = self._ends = self._latest_end = 0.0
 
     @property
     def wake_at(self) -> float:
@@ -32,8 +32,8 @@ class Greeting:
 
     def begin(self, now: float) -> None:
         """Say hello to each counterparty whose chain we lack."""
-        self._resend_at = now + HELLO_RESEND
-        self._ends = now + min(HELLO_TIMEOUT, self._conversation.party.rules.reply_timeout)
+        self._latest_end = now + self._conversation.party.rules.reply_timeout
+        self._wait_from(now)
         for peer in self._signers:
             chain = self._reception.peers.greeted(peer, now)
             if chain is not None and not self._uncovered(chain):
@@ -44,6 +44,7 @@ class Greeting:
             self._start(Start({}, {}), now)
 
     def arrived(self, chain: Chain, now: float) -> None:
+        self._wait_from(now)  # While answers keep coming, the rest may only be queued behind them.
         if cause := self._uncovered(chain):
             self.give_up(chain.agent, f"cannot take part: {cause}", now)
         else:
@@ -65,6 +66,9 @@ class Greeting:
             self._resend_at = now + 2 * HELLO_RESEND
             for peer in sorted(self.awaited):
                 self._outbox.remind(peer, now)
+
+    def _wait_from(self, now: float) -> None:
+        self._resend_at, self._ends = now + HELLO_RESEND, min(now + HELLO_TIMEOUT, self._latest_end)
 
     def _uncovered(self, chain: Chain) -> str | None:
         try:

@@ -6,6 +6,7 @@ from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.protocols.catalog import CONTRACT_NETS
 from fipa_negotiation.protocols.guest import Guest
+from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.screening import Screener
 from fipa_negotiation.protocols.vocabulary import Report
 from fipa_negotiation.runtime.cards import Kind, certified, item_id, negotiation_id
@@ -20,6 +21,11 @@ NEEDS_PRINCIPAL = ("out-of-scope", "beyond-authority", "over-budget", "in-doubt"
 NOTICES = ("unconfirmed", "conflicting-decisions", "wrong-override", "interrupted")
 """Items that tell a person something, and have nothing to resume."""
 _UNTIL_SETTLED = ("in-doubt", "unconfirmed")
+
+
+def capability_verdicts(party: Party) -> list[Json]:
+    findings = party.findings if isinstance(party, Screener) else ()
+    return [{"stage": finding.stage} | one.to_json() for finding in findings for one in finding.verdicts]
 
 
 def describe_work(done: bool, detail: str) -> Json:
@@ -185,8 +191,8 @@ class Dossier:
         }
         if case.conversation.usage:
             summary["usage"] = dump(case.conversation.usage)
-        if isinstance(party, Screener) and party.findings:
-            summary["capability"] = [{"stage": f.stage} | one.to_json() for f in party.findings for one in f.verdicts]
+        if verdicts := capability_verdicts(party):
+            summary["capability"] = verdicts
         self._register.journal.put(Kind.NEGOTIATION, summary["id"], summary, pending=summary["status"] not in ENDINGS)
         if summary["protocol"] in CONTRACT_NETS and summary["deals"]:
             if self.awaits_work:

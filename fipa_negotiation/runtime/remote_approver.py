@@ -180,7 +180,7 @@ def _explain(error: Exception, timeout: float) -> tuple[str, str]:
         cause = f"has a certificate that cannot be trusted ({reason.verify_message})"
         return cause, "Check the host's name, or give its CA as `approver.ca_file`."
     if isinstance(reason, ssl.SSLError):
-        return f"failed in TLS ({reason.reason})", "Check that its `listen` has `cert_file` and `key_file`."
+        return f"failed in TLS ({reason.reason})", "Check that its `api` has `cert_file` and `key_file`."
     if isinstance(reason, TimeoutError):
         return f"gave no answer within {timeout:g} s", _CHECK_URL
     number = getattr(reason, "errno", None) or 0

@@ -130,8 +130,8 @@ def _service(spec: ServiceSpec, profiles: Sequence[Profile], place: Place) -> Se
         raise place.at("role").error("bad-value", f"this agent has no profile as a {spec.role}", "Remove it.")
     return Service(
         spec.name,
-        ontologies.pop() if len(ontologies) == 1 else None,
-        tuple(dict.fromkeys(spec.protocols)) if spec.protocols else None,
-        spec.role or (roles.pop() if len(roles) == 1 else None),
-        dict(spec.properties),
+        ontology=ontologies.pop() if len(ontologies) == 1 else None,
+        protocols=tuple(dict.fromkeys(spec.protocols)) if spec.protocols else None,
+        role=spec.role or (roles.pop() if len(roles) == 1 else None),
+        properties=dict(spec.properties),
     )

@@ -242,7 +242,7 @@ class Strategist:
             threshold if threshold is not None and math.isfinite(threshold) else None,
             choice.rationale if self._built_in else printable(str(choice.rationale)),
         )
-        if choice.remark:
+        if isinstance(choice, strategy.Spoken) and choice.remark:
             chosen.remark = printable(str(choice.remark), MAX_REMARK).strip() or None
         if type(situation) is strategy.Bids and situation.round:
             return self._rounds.read(situation, choice, chosen, self._reasons)

@@ -13,6 +13,7 @@ from fipa_negotiation.authority.token import CLOCK_SKEW, Chain
 from fipa_negotiation.directory.search import PROTOCOL as DIRECTORY
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError, NegotiationError, UnavailableError
+from fipa_negotiation.extras import require_extra
 from fipa_negotiation.fairness.bodies import PROTOCOL as FAIRNESS
 from fipa_negotiation.protocols.enquiry import ontology_of
 from fipa_negotiation.runtime.approvers import OwnApprover
@@ -20,6 +21,7 @@ from fipa_negotiation.runtime.config import AgentConfig, Login
 from fipa_negotiation.runtime.request import read_jid
 from fipa_negotiation.scenario.config import AgentFile, load_config, read_api_token
 from fipa_negotiation.scenario.plugins import check_secret
+from fipa_negotiation.scenario.transports import agent_class
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import format_instant, load
 
@@ -67,6 +69,13 @@ def _check_secrets(config: AgentConfig, file: AgentFile) -> None:
         check_secret(participant)
 
 
+def _check_extras(config: AgentConfig, file: AgentFile) -> None:
+    """Those that `agent` would ask for only as it starts."""
+    agent_class(config)
+    if file.spec.api:
+        require_extra("api", "the HTTP API")
+
+
 class _Doctor:
     _config: AgentConfig
 
@@ -78,7 +87,8 @@ class _Doctor:
     async def examine(self, path: Path, peers: list[str]) -> None:
         try:
             config = self._config = load_config(path, login=True)
-            _check_secrets(config, AgentFile.read(path))
+            _check_extras(config, file := AgentFile.read(path))
+            _check_secrets(config, file)
         except NegotiationError as error:
             self._note("config", "failed", str(error).removesuffix(error.fix).strip(), error.fix)
             return

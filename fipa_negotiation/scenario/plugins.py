@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,7 +14,6 @@ from typing import Any
 from fipa_negotiation.commitment.http import HttpParticipant
 from fipa_negotiation.commitment.ledger import Ledger
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.hooks import Hook, HookSpec, read_hook
 from fipa_negotiation.llm.negotiator import ModelNegotiator
@@ -30,6 +29,7 @@ from fipa_negotiation.runtime.config import Plugin
 from fipa_negotiation.runtime.guard import describe
 from fipa_negotiation.runtime.human.presence import HUMAN
 from fipa_negotiation.scenario.language_models import load_model
+from fipa_negotiation.scenario.params import named_params, read_params
 from fipa_negotiation.scenario.spec import PluginSpec
 from fipa_negotiation.wire import digest
 
@@ -89,11 +89,11 @@ def load_strategy(spec: PluginSpec, place: Place, ontology: Ontology | None = No
         return load_model(spec, place, load_strategy), methods
     if kind is PriceList:
         file = PriceListParams.parse(_paths_as_text(spec.params), place.at("params")).file
-        prices = load_prices(_existing(file, place.at("params", "file")))
+        prices = load_prices(place.at("params", "file").existing(file))
         if ontology is not None:
             prices(ontology)
         return Plugin(name, partial(PriceList, prices), built_in=True), methods
-    plugin = Plugin(name, _maker(kind, typed(spec.params), place), kind in BUILT_IN["strategies"].values())
+    plugin = Plugin(name, _configured(kind, spec, place), kind in BUILT_IN["strategies"].values())
     if plugin.built_in:
         _try(plugin.make, place)
     return plugin, methods
@@ -106,14 +106,14 @@ def load_rule(spec: PluginSpec, place: Place, ontologies: Sequence[Ontology] = (
 
         if spec.params:
             raise place.at("params").error("unknown-key", "a file of rules takes no params", "Use its `constants`.")
-        book = load_rules(_existing(file, place), ontologies)
+        book = load_rules(place.existing(file), ontologies)
         return Plugin(Path(file).name, lambda: book)
     return load_plugin(spec, "compliance", place, "check")
 
 
 def load_plugin(spec: PluginSpec, group: str, place: Place, *methods: str) -> Plugin:
     name, kind = _resolve(spec, group, place, *methods)
-    return Plugin(name, _maker(kind, typed(spec.params), place))
+    return Plugin(name, _configured(kind, spec, place))
 
 
 def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontology] = ()) -> Callable[[Path], Plugin]:
@@ -123,9 +123,10 @@ def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontolo
         hooked = _hooked(name, kind, spec, place)
         return lambda _: hooked
     if kind is not Ledger:
-        plugin = Plugin(name, _maker(kind, typed(spec.params), place))
+        plugin = Plugin(name, _configured(kind, spec, place))
         return lambda _: plugin
-    limits = {key: value for key, value in spec.params.items() if key != "path"}
+    params = named_params(kind, spec.params, place.at("params"))
+    limits = {key: value for key, value in params.items() if key != "path"}
     _maker(kind, limits | {"path": ""}, place)
     _try(partial(Ledger.read_limits, **limits), place)
     terms = [name for ontology in ontologies for name in ontology.terms]
@@ -133,7 +134,7 @@ def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontolo
         raise place.at("params", "item").error(
             "unknown-term", f"{brief(item)} is not a term", suggest(str(item), terms)
         )
-    given = place.folder / str(spec.params["path"]) if "path" in spec.params else None
+    given = place.folder / str(params["path"]) if "path" in params else None
     return lambda folder: Plugin(name, partial(Ledger, given or folder / "ledger.db", **limits))
 
 
@@ -142,7 +143,7 @@ def _bridged(name: str, kind: type, spec: PluginSpec, place: Place) -> Plugin:
 
     with place.blame():
         negmas.check_playable(kind)
-    make = _maker(kind, typed(spec.params), place)
+    make = _configured(kind, spec, place)
     try:
         Bridge(make).rehearse()
     except Exception as error:
@@ -160,18 +161,16 @@ def _paths_as_text(params: Mapping[str, object]) -> dict[str, object]:
     return {key: str(value) if isinstance(value, Path) else value for key, value in params.items()}
 
 
-def _existing(file: str, place: Place) -> Path:
-    if not (path := place.folder / file).is_file():
-        raise place.error("no-file", f"there is no file {path}", "The path is relative to the file that names it.")
-    return path
-
-
 def _try(make: Callable[[], object], place: Place) -> None:
     try:
         with place.at("params").blame():
             make()
     except ValueError as error:
         raise place.at("params").error("bad-value", str(error), "Correct the params.") from None
+
+
+def _configured(kind: type, spec: PluginSpec, place: Place) -> Callable[[], Any]:
+    return _maker(kind, read_params(kind, spec.params, place.at("params")), place)
 
 
 def _maker(kind: type, params: Mapping[str, Any], place: Place) -> Callable[[], Any]:
@@ -224,12 +223,12 @@ def _negotiator(name: str, place: Place) -> type:
 
 def _import(name: str, group: str, place: Place) -> object:
     source, colon, attribute = name.rpartition(":")
-    installed = entry_points(group=f"fipa_negotiation.{group}")
+    installed = EntryPoints() if colon else entry_points(group=f"fipa_negotiation.{group}")  # It reads every package.
     if not colon and name not in installed.names:
         known = [*BUILT_IN[group], *[HUMAN] * (group == "strategies"), *installed.names]
         fix = f"{suggest(name, known) if known else ''} Write your own as file.py:Class.".strip()
         raise place.error("bad-plugin", f"{brief(name)} is not built in or installed", fix)
-    path = _existing(source, place) if source.endswith(".py") else None
+    path = place.existing(source) if source.endswith(".py") else None
     try:
         if not colon:
             return installed[name].load()

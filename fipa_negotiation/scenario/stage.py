@@ -41,12 +41,12 @@ class Stage:
         out: str | Path | None = None,
         ca_file: str | Path | None = None,
         profiles: Sequence[str] | None = None,
-        human: Sequence[str] = (),
         pace: float = 0,
+        _human: Sequence[str] = (),
     ) -> None:
-        """`human` names parties that a person plays. `pace` is a pause, in seconds, before each strategy's move."""
+        """`pace` is a pause, in seconds, before each strategy's move. Only the commands can seat a person."""
         written, self._bus, self._out = load_scenario(scenario, profiles), read_bus(str(bus), ca_file), out
-        self._human, self._pace = seating.read_humans(human, written), seating.read_pace(pace)
+        self._human, self._pace = seating.read_humans(_human, written), seating.read_pace(pace)
         self._scenario = seating.seat(written, self._human, self._pace)
         if seed is not None and (not isinstance(seed, int | Integral) or abs(seed) >= 2**53):
             raise InputError(

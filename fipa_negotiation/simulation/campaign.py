@@ -23,7 +23,7 @@ def run_seeds(seeds: range, jobs: int = 1) -> Iterator[Run]:
     try:
         yield from pool.map(run_seed, seeds, chunksize=10)
     except BrokenProcessPool:
-        raise UnavailableError("worker-died", "a worker process was killed", "Use fewer --jobs.") from None
+        raise UnavailableError("worker-died", "a worker process was killed", "Use fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -94,7 +94,7 @@ def write_line(draft: Draft, number: int, prev: str) -> tuple[str, str, str | No
 
 
 def read_line(line: str) -> Entry:
-    entry = load(Entry, parse_json(line))
+    entry = load(Entry, parse_json(line.encode(errors="surrogatepass")))
     if not line.endswith(f',"hash":"{entry.hash}"}}') or digest(f"{line[:-_HASH_LENGTH]}}}") != entry.hash:
         raise CheckError("edited", "its bytes do not match its hash")
     return entry
@@ -103,5 +103,5 @@ def read_line(line: str) -> Entry:
 def read_private(entry: Entry, text: str | None) -> Json:
     if (None if text is None else digest(text)) != entry.private:
         raise CheckError("edited", "its private data does not match its hash")
-    data: Json = {} if text is None else parse_json(text)["data"]
+    data: Json = {} if text is None else parse_json(text.encode(errors="surrogatepass"))["data"]
     return data

@@ -12,14 +12,17 @@ from typing import Self
 
 from fipa_negotiation.errors import CheckError, InputError, brief, suggest
 from fipa_negotiation.store import backend
-from fipa_negotiation.store.batch import Batch, Put, write
+from fipa_negotiation.store.batch import Batch as Batch
+from fipa_negotiation.store.batch import Put
+from fipa_negotiation.store.batch import write as write
 from fipa_negotiation.store.entry import GENESIS, Draft, read_line, write_line
-from fipa_negotiation.store.journal_file import SCHEMA, lock_file
+from fipa_negotiation.store.journal_file import SCHEMA
+from fipa_negotiation.store.journal_file import lock_file as lock_file
 from fipa_negotiation.store.location import Location
-from fipa_negotiation.store.reading import Card, Reading, Row, check_key, find_journal
+from fipa_negotiation.store.reading import Card as Card
+from fipa_negotiation.store.reading import Reading, check_key, find_journal
+from fipa_negotiation.store.reading import Row as Row
 from fipa_negotiation.wire import Json, to_json
-
-__all__ = ["Batch", "Card", "Journal", "Row", "Store", "lock_file", "write"]
 
 
 class Store:

@@ -10,7 +10,8 @@ from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.values import Range, intersect
 from fipa_negotiation.runtime.cards import Kind
 from fipa_negotiation.runtime.config import Profile
-from fipa_negotiation.views.account.account import Facts, give_account
+from fipa_negotiation.views.account.account import give_account
+from fipa_negotiation.views.account.facts import Facts
 from fipa_negotiation.views.auction import describe_auction
 from fipa_negotiation.views.bidding import Bidding
 from fipa_negotiation.views.casting import tell_story

@@ -11,7 +11,13 @@ from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.keys import PrivateKey
 from tests.support.entries import DIRECTORY, NOW, OWNER, agent, signed, trust
 
-STATED = Service("bearings", "parts/2", ("vickrey", "english"), "seller", {"region": "eu", "iso": "9001"})
+STATED = Service(
+    "bearings",
+    ontology="parts/2",
+    protocols=("vickrey", "english"),
+    role="seller",
+    properties={"region": "eu", "iso": "9001"},
+)
 NORTH = agent()
 
 

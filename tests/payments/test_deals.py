@@ -75,7 +75,7 @@ class Trade:
         self.rewrite = None
         bank.accounts.fund(self.wallet.address, "EUR", 3 * VALUE)
         Path("acme/pay.yaml").write_text("agent: agent.yaml\nwallet: wallet.key\n")
-        collect = f"agent: agent.yaml\npayee: parts.payee\nfacilitator: {bank.url}\nlisten: {{port: 1}}\n"
+        collect = f"agent: agent.yaml\npayee: parts.payee\nfacilitator: {bank.url}\napi: {{port: 1}}\n"
         Path("parts/collect.yaml").write_text(collect)
 
     async def start_collector(self):

@@ -58,6 +58,7 @@ def test_a_bidder_that_fails_is_never_called_and_the_next_alternate_that_passes_
     assert verdicts(n) == ["cheap FALLBACK_TO_ALTERNATE poor-record", "known ACCEPT_AND_QUOTE proven"]
     assert {label.split()[0] for label in n.transcript() if "cfp" in label} == {"buyer>known", "buyer>spare"}
     assert winners(n) == ["known"]
+    assert list(n["buyer"].results[-1].capability) == n["buyer"].summary["capability"]
     assert verdicts(n, "award") == verdicts(n, "vote") == ["known ACCEPT_AND_QUOTE proven"]
     partings = n["buyer"].summary["partings"]
     reasons = [partings[n[name].jid]["reason"] for name in ("cheap", "unfit", "idle")]

@@ -83,7 +83,7 @@ async def test_a_search_finds_what_agents_have_registered_by_themselves(m):
     (zed,) = (await m["buyer"].directory.search("bearings", properties={"region": "eu"})).entries
     assert (zed.jid, zed.services) == (
         "zed@localhost",
-        (Service("bearings", "parts/1", None, "seller", {"region": "eu"}),),
+        (Service("bearings", ontology="parts/1", role="seller", properties={"region": "eu"}),),
     )
     assert await m.names() == ["abe", "cheap", "zed"]
     assert await m.names("bearings", protocol="vickrey", ontology="parts", role="seller") == ["abe", "zed"]

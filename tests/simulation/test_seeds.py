@@ -61,7 +61,7 @@ def test_the_command_gives_the_same_sum_with_several_jobs():
     result = cli_json("simulate --seeds 12 --first-seed 40")
     assert (result["seeds"], result["violations"], result["details"]) == (12, 0, [])
     assert sum(result["faults"].values()) > 0 < result["outcomes"]["committed"]
-    assert cli_json("simulate --seeds 12 --first-seed 40 --jobs 2") == result
+    assert cli_json("simulate --seeds 12 --first-seed 40 --workers 2") == result
 
 
 def test_a_violation_fails_the_command_and_says_how_to_see_it(monkeypatch):
@@ -77,4 +77,4 @@ def test_a_violation_fails_the_command_and_says_how_to_see_it(monkeypatch):
 def test_bad_options_are_refused():
     assert cli_json("simulate --seeds 2 --trace", code=2)["error"]["field"] == "--trace"
     cli("simulate --seeds 0", code=2)
-    cli("simulate --seeds 1 --jobs 0", code=2)
+    cli("simulate --seeds 1 --workers 0", code=2)

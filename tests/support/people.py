@@ -52,9 +52,9 @@ def person(choose):
     assert not seats.waiting()
 
 
-async def played(scenario, choose=suggested, **options):
+async def played(scenario, choose=suggested, human=(), **options):
     with person(choose) as asked:
-        result = await play(Stage(scenario, bus="memory", **options))
+        result = await play(Stage(scenario, bus="memory", _human=human, **options))
     return result, asked
 
 

@@ -119,8 +119,9 @@ def test_a_purchase_beyond_the_budget_waits_for_review(market):
     buyer, north, south = market
     card = buyer.open(north, south, **TOO_MANY, wait=60)
     assert (card["status"], card["deals"]) == ("deferred", [])
-    (item,) = conforms(buyer, "Reviews", buyer.get("/v1/reviews", state="pending"))["reviews"]
+    (item,) = conforms(buyer, "Reviews", buyer.get("/v1/reviews", status="pending"))["reviews"]
     assert ([item["id"]], item["code"], buyer.metric("pending_reviews")) == (card["reviews"], "over-budget", 1)
+    assert [one["id"] for one in buyer.get("/v1/negotiations", status="deferred")["negotiations"]] == [card["id"]]
     assert buyer.get(f"/v1/reviews/{item['id']}")["thread"][0]["kind"] == "opened"
     assert buyer.negotiation(card["id"], wait=0.1, until="ended")["status"] == "deferred"
     with ThreadPoolExecutor(1) as pool:
@@ -128,6 +129,8 @@ def test_a_purchase_beyond_the_budget_waits_for_review(market):
         buyer.review("reject", item["id"], "--reviewer dana --note hush-hush")
         assert waiting.result()["status"] == "no-deal"
     assert conforms(buyer, "ReviewWithThread", buyer.get(f"/v1/reviews/{item['id']}"))["status"] == "rejected"
+    for status, listed in ("rejected", True), ("closed", True), ("approved", False):
+        assert (item["id"] in [one["id"] for one in buyer.get("/v1/reviews", status=status)["reviews"]]) == listed
     assert buyer.events("review", item=item["id"]) and buyer.events("ruling", verdict="reject", reviewer="dana")
 
 
@@ -136,7 +139,7 @@ def test_withdrawing_may_be_repeated(market):
     path = f"/v1/negotiations/{buyer.open(north, **TOO_MANY, wait=60)['id']}"
     first, second = buyer.api.delete(path), buyer.api.delete(path)
     assert (first.status_code, first.json()["status"], second.json()) == (200, "no-deal", first.json())
-    assert buyer.get("/v1/reviews", state="pending")["reviews"] == []
+    assert buyer.get("/v1/reviews", status="pending")["reviews"] == []
 
 
 def test_after_a_yes_vote_only_the_coordinator_can_withdraw(market):
@@ -153,7 +156,7 @@ def test_a_seller_finds_its_work_and_reports_it(market):
     buyer, _, south = market
     name = buyer.open(south, protocol="contract-net", request=PUMPS, reserve=118, wait=60)["id"]
     assert south.ended(name)["status"] == "committed"
-    assert [card["id"] for card in south.get("/v1/negotiations", state="awaiting-work")["negotiations"]] == [name]
+    assert [card["id"] for card in south.get("/v1/negotiations", status="awaiting-work")["negotiations"]] == [name]
     path, report = f"/v1/negotiations/{name}/work", {"status": "failed", "detail": "out of stock"}
     assert error(buyer.api.post(path, json=report), 409)[0] == "no-work"
     work = {south.jid: {"status": "failed", "detail": "out of stock"}}
@@ -161,21 +164,27 @@ def test_a_seller_finds_its_work_and_reports_it(market):
     assert eventually(lambda: buyer.negotiation(name)["work"]) == south.api.post(path, json=report).json()["work"]
     assert error(south.api.post(path, json={"status": "done"}), 409)[0] == "already-reported"
     assert error(south.api.post(path, json={"status": "maybe"}), 422) == ("bad-value", "status")
-    assert south.get("/v1/negotiations", state="awaiting-work")["negotiations"] == []
+    assert south.get("/v1/negotiations", status="awaiting-work")["negotiations"] == []
 
 
 def test_pages_give_each_negotiation_once(market):
     buyer, north, _ = market
     for _ in range(3):
         buyer.open(north, **RFQ | {"reserve": 5}, wait=60)
-    whole = conforms(buyer, "Negotiations", buyer.get("/v1/negotiations", state="ended"))["negotiations"]
+    whole = conforms(buyer, "Negotiations", buyer.get("/v1/negotiations", status="ended"))["negotiations"]
     for order, expected in (("oldest", whole), ("newest", whole[::-1])):
         found, page = [], {"next": "0"}
         while page["next"]:
             page = buyer.get("/v1/negotiations", limit=2, after=page["next"], order=order)
             found += page["negotiations"]
         assert found == expected
-    assert buyer.get("/v1/negotiations", state="pending") == {"negotiations": [], "next": None}
+    assert buyer.get("/v1/negotiations", status="pending") == {"negotiations": [], "next": None}
+    for status in "no-deal", "committed", "open":
+        expected = [one for one in whole if one["status"] == status]
+        assert buyer.get("/v1/negotiations", status=status)["negotiations"] == expected
+    first = buyer.get("/v1/negotiations", status="no-deal", limit=2)
+    rest = buyer.get("/v1/negotiations", status="no-deal", after=first["next"])
+    assert first["negotiations"] + rest["negotiations"] == [one for one in whole if one["status"] == "no-deal"]
 
 
 def test_every_route_but_health_needs_the_token(buyer):
@@ -237,9 +246,9 @@ def test_other_wrong_requests(buyer):
     assert error(api.post(path, content=b" " * 70000), 413)[0] == "too-large"
     assert error(api.put(path), 405)[0] == "bad-method"
     assert error(api.get("/docs"), 404)[0] == "no-route"
-    assert error(api.get(f"{path}?status=open"), 400) == ("unknown-key", "status")
+    assert error(api.get(f"{path}?state=open"), 400) == ("unknown-key", "state")
     assert error(api.get("/v1/reviews/%00"), 404)[0] == "unknown-item"
-    for query in ("limit=0", "after=-1", f"after={'9' * 30}", "state=x"):
+    for query in ("limit=0", "after=-1", f"after={'9' * 30}", "status=x"):
         assert error(api.get(f"{path}?{query}"), 400)[0] == "bad-value"
     for query in ("wait=nan", "wait=-1", "wait=301", "until=x"):
         assert error(api.get(f"{path}/x?{query}"), 400)[0] == "bad-value"

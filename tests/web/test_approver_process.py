@@ -55,7 +55,7 @@ def test_the_manuals_configuration_is_valid(acme):
         ("[procurement]", "[]", "bad-value", "ontologies"),
         ("ontologies: [procurement]", "", "missing-key", "ontologies"),
         ("> junior@acme.example", "> junior", "bad-value", "agents[1]"),
-        ("host: 127.0.0.1", "host: approver.acme.example", "needs-tls", "listen.host"),
+        ("host: 127.0.0.1", "host: approver.acme.example", "needs-tls", "api.host"),
         ("format: 1", "format: 2", "bad-value", "format"),
         ("revocations: []", "revocations: theirs.jws", "wrong-key", None),
     ],
@@ -99,7 +99,7 @@ async def test_revocations_follow_the_file_and_outlast_it_and_signals_are_obeyed
 async def test_two_approvers_share_one_store_and_one_of_them_serves_tls(acme):
     Authority().issue("127.0.0.1", Path())
     own, key, second = acme.mandate(100), acme.approver.public, ApproverProcess(acme, "second")
-    second.configure(listen={"port": second.port, "cert_file": "127.0.0.1.crt", "key_file": "127.0.0.1.key"})
+    second.configure(api={"port": second.port, "cert_file": "127.0.0.1.crt", "key_file": "127.0.0.1.key"})
     secure = second.url.replace("http", "https")
     with ApproverProcess(acme) as first, second:
         async with connected(acme, first.url) as one, connected(acme, secure, "ca.crt") as two:

@@ -90,7 +90,7 @@ def test_we_sell_to_a_stock_buyer_and_report_the_work_after_being_killed(compani
     seller = companies.add("seller", role="seller", quote={"price": 92.5}, limits=BUDGET, plain=[stock.jid])
     companies.start()
     stock.start("buy", seller.jid, "--seconds=120")
-    (card,) = eventually(lambda: seller.get("/v1/negotiations", state="awaiting-work")["negotiations"])
+    (card,) = eventually(lambda: seller.get("/v1/negotiations", status="awaiting-work")["negotiations"])
     assert (card["deals"][0]["unsigned_by"], card["deals"][0]["value"]) == ([stock.jid], "4625.00")
     seller.kill()
     seller.start()

@@ -10,6 +10,7 @@ from fipa_negotiation.advisor.planner.answer import Batna, Position, Temper
 from fipa_negotiation.advisor.planner.reading import Past, Stake
 from fipa_negotiation.advisor.planner.request import PlanModel, PlanParty, SessionRequest
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.written import Written, map_text
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
 from fipa_negotiation.ontology.values import Ranges, Terms, intersect, pinned, spell_terms
@@ -101,7 +102,8 @@ class Problem:
         return dict(json.loads(json.dumps(data, default=str)))
 
     def scenario(self, temper: Temper) -> Scenario:
-        return build_scenario(self.scenario_data(temper), self.place)
+        """Its values have been read once, and may be spelt as in a file."""
+        return build_scenario(map_text(self.scenario_data(temper), Written), self.place)
 
 
 def _party(name: str, party: PlanParty, stake: Stake, strategy: object) -> dict[str, Any]:

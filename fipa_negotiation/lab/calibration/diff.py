@@ -9,10 +9,12 @@ import os
 import re
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import yaml
 
 from fipa_negotiation.documents.place import Steps
+from fipa_negotiation.documents.written import squashed
 
 Changes = dict[Steps, float | str]
 _SHARED = "the settings share a YAML anchor with others"
@@ -28,7 +30,8 @@ def diff_of(file: Path | None, changes: Changes) -> str:
     try:
         before = after = file.read_bytes().decode()
         expected = _data(before)
-        for steps, value in changes.items():
+        for usual, value in changes.items():
+            steps = _as_written(expected, usual)
             after, spelt = _set(after, steps, value)
             _put(expected, steps, spelt)
         if _data(after) != expected:
@@ -58,6 +61,21 @@ def _untabbed(text: str) -> str:
 def _data(text: str) -> Any:
     """Every scalar as text, and every alias as a copy."""
     return json.loads(json.dumps(yaml.load(_untabbed(text), yaml.BaseLoader)))
+
+
+def _as_written(data: Any, steps: Steps) -> Steps:
+    """A file may spell a key in its own way."""
+    written = []
+    for step in steps:
+        if isinstance(data, dict) and step not in data:
+            step = next((key for key in data if squashed(normalize("NFC", key)) == squashed(str(step))), step)
+        written.append(step)
+        data = (
+            data[step]
+            if isinstance(data, list) and isinstance(step, int)
+            else isinstance(data, dict) and data.get(step)
+        )
+    return tuple(written)
 
 
 def _put(data: Any, steps: Steps, spelt: str) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.bargaining import Patience, TimeDependent
@@ -17,6 +16,7 @@ from fipa_negotiation.scenario.agent_spec import AgentSpec
 from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.scenario.load import Scenario, build_scenario
 from fipa_negotiation.scenario.markets import build_profiles
+from fipa_negotiation.scenario.params import read_params
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 from fipa_negotiation.scenario.spec import ProfileSpec
 from fipa_negotiation.store.location import Location
@@ -51,7 +51,7 @@ class Subject:
         """The param that sets its threshold, with its value, if its strategy has one."""
         if not issubclass(kind := BARGAINERS.get(self.strategy, object), TimeDependent | Patience):
             return None
-        params = typed(self.spec.strategy.params) if self.spec.strategy else {}
+        params = read_params(kind, self.spec.strategy.params, Place()) if self.spec.strategy else {}
         name = "patience" if issubclass(kind, Patience) else "beta"
         return name, float(getattr(kind(**params), name))
 

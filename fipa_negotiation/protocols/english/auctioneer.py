@@ -6,12 +6,12 @@ means that several are asked at once. A bidder that has kept the others waiting 
 use up the auction's time by answering each turn just soon enough.
 """
 
-from fipa_negotiation.acl.content import Accept, Bidder, Cfp, Confirm, English, Propose, Reject, Standing
+from fipa_negotiation.acl.content import Accept, Cfp, Confirm, English, Propose, Reject, Standing
 from fipa_negotiation.acl.message import MAX_BYTES
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.protocols.call import BIDDER_DEFERRED, CALLED, Caller
+from fipa_negotiation.protocols.call import BIDDER_DEFERRED, CALLED, Caller, listed_bidders
 from fipa_negotiation.protocols.english.book import Book, OpenBid
 from fipa_negotiation.protocols.english.rules import CONFIRMING, PROPOSED, TABLE, Lot, Settings
 from fipa_negotiation.protocols.link import Link
@@ -20,7 +20,6 @@ from fipa_negotiation.protocols.notary import Notary
 from fipa_negotiation.protocols.questions import Objection
 from fipa_negotiation.protocols.setup import Setup
 from fipa_negotiation.protocols.table import START
-from fipa_negotiation.signing.keys import PublicKey
 from fipa_negotiation.wire import load
 
 _LONGEST_WAIT = 5.0  # For a turn. Near the close it is a quarter of the time that is left.
@@ -48,14 +47,13 @@ class EnglishAuctioneer(Caller):
         """When each bidder that waits for its turn gets it at the latest."""
 
     def make_call(self, closes: float) -> Cfp:
-        settings, called, unsigned = self._settings, self.in_state(START), PublicKey(bytes(32))
-        bidders = tuple(Bidder(link.peer, link.token.key if link.token else unsigned) for link in called)
+        settings, called = self._settings, self.in_state(START)
         rules = English(
             min_step=settings.min_step,
             extension=settings.extension,
             closes_by=closes + settings.max_extension,
             reserve=self.setup.reserve,
-            bidders=None if settings.anonymous else bidders,
+            bidders=None if settings.anonymous else listed_bidders(called),
         )
         self.lot = Lot(call := Cfp(self.agenda, closes, english=rules), self.ontology)
         self._book = Book(self.lot, [link.peer for link in called])

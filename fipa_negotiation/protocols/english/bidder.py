@@ -35,8 +35,7 @@ class EnglishBidder(Respondent):
             case Standing(price):
                 self.lot.price_of(price)
             case Accept(offer, terms):
-                if link.offer is None or offer != link.offer.id:
-                    raise CheckError("unknown-offer", "it does not name our latest bid")
+                link.offer_named(offer)
                 self.check_unexpired(link.offered.expires)
                 self.check_offer(link, terms, {}, self.agenda.request)
                 if terms != link.offered.terms:

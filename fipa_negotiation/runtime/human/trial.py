@@ -102,7 +102,9 @@ class Trial:
             return strategy.Offer(self._terms or {}, reasons=self._reasons())
         if move.act == "reject":
             return strategy.Reject(reasons=self._reasons())
-        return {"accept": strategy.Accept, "pass": strategy.Pass}.get(move.act, strategy.Withdraw)()
+        if move.act == "accept":
+            return strategy.Accept()
+        return strategy.Pass() if move.act == "pass" else strategy.Withdraw()
 
     def _reasons(self) -> list[Reason] | None:
         known, given = self._sitting.situation.ontology.terms, self._move.reasons
@@ -122,7 +124,7 @@ class Trial:
             items, wrong = form.read_one(form.ontology.bundle.name, bundle.items or None, f"bundles.{index}.items")
             price, more = form.read_one(form.ontology.price.name, bundle.price, f"bundles.{index}.price")
             self._problems += wrong + more
-            bundles.append(Bundle(items, price, bundle.groups))
+            bundles.append(Bundle(items, price, group=bundle.groups))
         return bundles
 
     def _rank(self) -> strategy.Ranking:

@@ -11,6 +11,7 @@ from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.written import Written, map_text
 from fipa_negotiation.errors import CheckError, InputError, UnavailableError
 from fipa_negotiation.fairness.bodies import PROTOCOL, Collect, Progress, Submit
 from fipa_negotiation.fairness.certificate import FairnessCertificate, check_neutral
@@ -108,7 +109,7 @@ def _restated(case: Case, given: Mapping[str, object] | None) -> Json:
     preferences: Preferences = case.preferences
     if given is not None:
         own = case.translation.own if case.translation else agreed
-        preferences = build_preferences(PreferencesSpec.parse(given, place), own, place)
+        preferences = build_preferences(PreferencesSpec.parse(map_text(given, Written), place), own, place)
     if not (restated := restate(preferences, agreed, case.translation))["terms"]:
         raise place.error("no-preferences", "this agent scores no term of the deal", "Give its preferences.")
     return restated

@@ -4,6 +4,7 @@ Two are to slixmpp, and each keeps a login from blocking the loop for about 0.1 
 """
 
 import hashlib
+import logging
 import ssl
 from asyncio.sslproto import SSLProtocol
 from contextvars import ContextVar
@@ -34,6 +35,8 @@ def _salted_password(scram: Any, password: bytes | str, salt: bytes, iterations:
     return hashlib.pbkdf2_hmac(scram.hash().name, secret, salt, iterations)
 
 
+# Without logging set up, a wrong password would print "No appropriate login method." above our own error.
+logging.getLogger("slixmpp").addHandler(logging.NullHandler())
 SCRAM.Hi = _salted_password  # type: ignore[method-assign,assignment]
 ClientXMPP.__init__ = _init_client  # type: ignore[method-assign,assignment]
 SSLProtocol.max_size = 32 * 1024  # How much is read at once. Every connection holds that much, by default 256 KiB.

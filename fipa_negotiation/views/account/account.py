@@ -12,8 +12,6 @@ from fipa_negotiation.views.models.negotiation import Attempt, Sentence
 from fipa_negotiation.views.reviews import tell_ruling, why_no, why_reviewed
 from fipa_negotiation.views.words import join
 
-__all__ = ["Facts", "give_account"]
-
 _MOST_ATTEMPTS = 3
 
 

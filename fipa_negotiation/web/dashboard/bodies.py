@@ -63,7 +63,7 @@ class ListQuery(SearchQuery):
 
 
 class ItemsQuery(StrictQuery):
-    state: Literal["pending", "all"] = "pending"
+    status: Literal["pending", "all"] = "pending"
     party: str | None = Field(None, max_length=200, description="Where several people play a run, whose side to show.")
     after: str | None = Field(None, max_length=500, description="The `next` of the page before.")
     limit: int = Field(50, ge=1, le=500)

@@ -25,7 +25,7 @@ def stage_for(wanted: NewRun, runs: Path) -> Stage:
         fix = suggest(wanted.scenario, _files())
         raise InputError("bad-value", f"{brief(wanted.scenario)} is not a bundled scenario", fix, field="scenario")
     out = runs / f"{file.stem}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-    return Stage(file, bus=wanted.bus, seed=wanted.seed, out=out, human=wanted.human, pace=wanted.pace)
+    return Stage(file, bus=wanted.bus, seed=wanted.seed, out=out, _human=wanted.human, pace=wanted.pace)
 
 
 def _files() -> dict[str, Path]:

@@ -33,7 +33,7 @@ class Inbox:
             raise InputError("bad-value", f"{brief(query.after)} is not a cursor", fix, field="after")
         items: list[Json] = []
         for source in self._library.records.each():
-            if query.state == "all" or source.index.pending:
+            if query.status == "all" or source.index.pending:
                 with suppress(NegotiationError, OSError, *NONSENSE):  # The list of sources tells of a broken one.
                     items += list(self._visible(source, query))
         rest = [item for item in items if query.after is None or _place(item) < query.after]
@@ -42,7 +42,7 @@ class Inbox:
         return {"reviews": page, "next": after, "pending": sum(item["status"] == "pending" for item in items)}
 
     def _visible(self, source: Source, query: ItemsQuery) -> Iterator[Json]:
-        items = self._items(source, query.state == "all")
+        items = self._items(source, query.status == "all")
         people = people_at_play(source.path) if items else ()
         side = query.party if query.party in people else next(iter(people), None)
         for item in items:

@@ -84,14 +84,14 @@ async def test_the_question_goes_when_the_other_side_withdraws():
 
 def test_a_file_with_a_person_keeps_the_times_that_it_sets_and_an_option_stretches_them():
     scenario = bargain(HUMAN, {"reply_timeout": 5}, deadline={"seconds": 60})
-    written, asked = Stage(scenario), Stage(scenario, human="seller")
+    written, asked = Stage(scenario), Stage(scenario, _human="seller")
     assert (written.humans, asked.humans) == (("buyer",), ("buyer", "seller"))
     assert [rules(written, party).reply_timeout for party in ("buyer", "seller")] == [1800, 5]
     assert (rules(written, "buyer").seconds, rules(written, "buyer").offer_ttl) == (60, 3600)
     stretched = rules(asked, "seller")
     assert (stretched.reply_timeout, stretched.seconds, stretched.rounds) == (1800, None, 20)
     assert asked._scenario.agents["seller"].profile.plugin_timeout == 2.5
-    auction = Stage(english.auction(settings={"extension": 2, "max_extension": 6}, me=50), human=["me"])
+    auction = Stage(english.auction(settings={"extension": 2, "max_extension": 6}, me=50), _human=["me"])
     assert (rules(auction, "host").seconds, auction._scenario.settings["max_extension"]) == (1800, 5400)
 
 
@@ -109,8 +109,8 @@ async def test_a_pace_trips_no_timeout_and_changes_no_offer():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"human": ["nort"]}, "Did you mean 'north'"),
-        ({"human": ["plant"]}, "the rules make the award"),
+        ({"_human": ["nort"]}, "Did you mean 'north'"),
+        ({"_human": ["plant"]}, "the rules make the award"),
         ({"pace": -1}, "not a pace"),
         ({"pace": float("nan")}, "not a pace"),
     ],

@@ -62,4 +62,4 @@ async def test_a_ruling_waits_for_a_stopped_agent_and_is_replaced_only_on_purpos
         async with running(*companies) as (buyer, _):
             while (await buyer.next_result()).outcome != "no-deal":
                 pass
-        assert board.get("reviews", state="all")["reviews"][0]["ruling"]["reviewer"] == "Legal"
+        assert board.get("reviews", status="all")["reviews"][0]["ruling"]["reviewer"] == "Legal"

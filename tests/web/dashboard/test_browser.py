@@ -322,7 +322,7 @@ def test_a_counterpartys_text_stays_text_on_every_page(page, board, runs, monkey
     terms = WIDGETS["terms"] | {"clause": {"type": "choice", "values": ["none", MARKUP], "default": "none"}}
     seller = {"name": f"Evil {MARKUP}", "authority": {"price": "any", "clause": [MARKUP]}}
     scenario = bargain({"authority": {"price": "any"}}, seller, ontology=WIDGETS | {"terms": terms})
-    stage = Stage(scenario, bus="memory", out=runs / "hostile", human=["buyer"])
+    stage = Stage(scenario, bus="memory", out=runs / "hostile", _human=["buyer"])
     monkeypatch.setattr(board.board, "featured", featured := Play(stage))  # As `run --dashboard` has it.
     page.goto(board.link)
     expect(page.get_by_text("Starting the agents")).to_be_visible()

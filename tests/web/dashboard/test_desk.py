@@ -198,7 +198,7 @@ def test_the_queue_is_paged_over_all_sources(board, deferred, conforms):
     conforms(first := board.get("reviews", limit=1), "Items")
     second = board.get("reviews", limit=1, after=first["next"])
     assert [page["reviews"][0]["id"] for page in (first, second)] == newest
-    everything = board.get("reviews", state="all")
+    everything = board.get("reviews", status="all")
     assert first["pending"] == sum(item["status"] == "pending" for item in everything["reviews"]) >= 2
 
 
@@ -213,7 +213,7 @@ def test_a_run_that_has_lost_its_key_says_what_to_run(board, deferred):
 def test_a_person_is_seated_again_after_a_review_and_never_sees_the_other_sides_item(board, runs, conforms):
     board.follow_suggestions(run := board.start("defer", human=["vendor"]))
     conforms(item := board.item(run), "Case")
-    listed = [one for one in board.get("reviews", state="all")["reviews"] if one["source"] == run["source"]]
+    listed = [one for one in board.get("reviews", status="all")["reviews"] if one["source"] == run["source"]]
     assert (item["withheld"], possible(item), board.view(run)["viewer"]) == (True, ["approve", "reject"], "vendor")
     assert not any(secret in json.dumps([item, listed]) for secret in ("62000", "auto_renew", "out-of-scope"))
     assert refusal(board.rule(item, "amend", terms={"price": 72000})) == (403, "hidden-side")
@@ -224,7 +224,7 @@ def test_a_person_is_seated_again_after_a_review_and_never_sees_the_other_sides_
     shutil.move("aside.key", key)
     ruled = board.rule(item).json()
     assert (ruled["signed"], board.seat(ruled)["party"]) == ([], "vendor")
-    assert run["source"] not in json.dumps(board.get("reviews", state="all"))
+    assert run["source"] not in json.dumps(board.get("reviews", status="all"))
     assert board.follow_suggestions(ruled)["outcome"] == "committed"
     assert board.get(f"reviews/{item['source']}/{item['id']}")["code"] == "out-of-scope"
 

@@ -109,5 +109,5 @@ def test_a_broken_run_is_reported_and_hides_no_other(board, rows, runs):
     (runs / "broken" / "journal.db").write_bytes(b"nonsense" * 1000)
     (broken,) = (source for source in board.get("sources")["sources"] if source["problem"])
     assert board.get("negotiations")["total"] == len(rows)
-    assert [item["source"] for item in board.get("reviews", state="all")["reviews"]] == [rows["defer"]["source"]]
+    assert [item["source"] for item in board.get("reviews", status="all")["reviews"]] == [rows["defer"]["source"]]
     assert refusal(board.http.get(f"reviews/{broken['id']}/{'0' * 32}")) == (503, "bad-store")

@@ -18,7 +18,7 @@ const PAGE = 20;
 const keyOf = (item) => `${item.source}/${item.id}`;
 
 export function deskPage(root, { query, signal }) {
-  let state = query.state === "all" ? "all" : "";
+  let state = query.status === "all" ? "all" : "";
   let items = [];
   const cases = new Map();
   const pages = pager(query, () => asked().then(() => card.scrollIntoView()));
@@ -26,7 +26,7 @@ export function deskPage(root, { query, signal }) {
   const list = el("ul", { class: "bare items" });
   const empty = el("div");
   const card = el("section", { class: "card flush" }, el("div", { class: "desk-tools chips", role: "group", "aria-label": "Which items" }, tabs), list, empty, pages.element);
-  const { element, refresh } = loadedInto(card, { signal, draw, load: () => get("reviews", { state, after: pages.cursor(), limit: PAGE }) });
+  const { element, refresh } = loadedInto(card, { signal, draw, load: () => get("reviews", { status: state, after: pages.cursor(), limit: PAGE }) });
 
   function draw({ reviews, next, pending }) {
     items = reviews;
@@ -53,7 +53,7 @@ export function deskPage(root, { query, signal }) {
   }
 
   function asked() {
-    note(routes.reviews({ state, after: pages.trail() }), { step: true });
+    note(routes.reviews({ status: state, after: pages.trail() }), { step: true });
     return refresh();
   }
 
