@@ -1,7 +1,6 @@
 """Every error has a stable code for programs, and a cause and a fix for people."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import ClassVar
 
@@ -79,15 +78,3 @@ def brief(value: object, limit: int = 60) -> str:
     """Quote a value that came from outside: short, and with no control characters."""
     text = repr(value)
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
-
-
-@contextmanager
-def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Wraps the imports of an optional dependency."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if (error.name or "").startswith("fipa_negotiation"):
-            raise
-        fix = f'Run `pip install ".[{extra}]"` in a clone of fipa-negotiation.'
-        raise UnavailableError("missing-extra", f"{purpose} needs {error.name}, which is not installed", fix) from None

@@ -12,7 +12,8 @@ from fipa_negotiation.advisor.planner.request import SessionRequest
 from fipa_negotiation.advisor.prose.quota import Quota
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import InputError, UnavailableError, needs_extra
+from fipa_negotiation.errors import InputError, UnavailableError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.wire import Json
 

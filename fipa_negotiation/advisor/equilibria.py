@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from fipa_negotiation.advisor.fields import documented, exact
 from fipa_negotiation.documents.model import FileModel, problem
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 
 MAX_STRATEGIES = 12
 

@@ -16,7 +16,8 @@ from fipa_negotiation.advisor.guide import ADVICE
 from fipa_negotiation.advisor.operations import OPERATIONS
 from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import InputError, NegotiationError, brief, needs_extra, suggest
+from fipa_negotiation.errors import InputError, NegotiationError, brief, suggest
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names
 from fipa_negotiation.wire import Json
 

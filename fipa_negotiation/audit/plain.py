@@ -39,7 +39,7 @@ class PlainAudit:
             raise CheckError("misplaced", "its deal is of another conversation or party")
         decision = check_decision(data["decision"], chain.approver_key)
         _, approval = check_vote(data["vote"], chain, deal, decision.transaction, chain.approver_key)
-        if approval is None or not decision.commit or deal.digest not in decision.deals:
+        if approval is None or not decision.commit or deal.hash not in decision.deals:
             raise CheckError("unproven", "the party's own approver did not approve and commit this deal")
         if trust:
             trust.check(chain, approval.time)

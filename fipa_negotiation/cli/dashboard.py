@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fipa_negotiation.cli.output import Output
-from fipa_negotiation.errors import InputError, needs_extra
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.extras import needs_extra
 
 if TYPE_CHECKING:
     from fipa_negotiation.scenario.stage import Stage
@@ -54,10 +55,10 @@ def run_shown(stage: "Stage", bus: str, out: Path | None, port: int | None, outp
         async with hosting_run(stage, out, port) as host:
             announce(output, host.link)
             output.say(
-                "The run starts when you open it", "." if stage.humans else f", or in {_FIRST_VISIT:g} seconds.", "\n"
+                "The run starts when you open it", "." if stage._humans else f", or in {_FIRST_VISIT:g} seconds.", "\n"
             )
             live = Live(stage, bus, output)
-            if result := await host.play(live.see, None if stage.humans else _FIRST_VISIT):
+            if result := await host.play(live.see, None if stage._humans else _FIRST_VISIT):
                 live.conclude(result)
                 output.result(result.to_json())
             if not host.stop.is_set():

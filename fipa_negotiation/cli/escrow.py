@@ -90,7 +90,7 @@ def refund(
     with command(as_json) as output, _existing(book, trust, revocations) as escrow:
         from fipa_negotiation.documents.reader import read_text
 
-        _report(escrow.refund(deal.strip(), read_text(fairness) if fairness else None), output)
+        _report(escrow.refund(deal.strip(), fairness=read_text(fairness) if fairness else None), output)
 
 
 @app.command()

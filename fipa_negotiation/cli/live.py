@@ -37,7 +37,7 @@ class Live:
         self._width = max(len(name) for name in self._scenario.cast)
         self._last: dict[tuple[str, str], Json] = {}
         self._said: tuple[str, Json] | None = None
-        self._humans = frozenset(stage.humans)
+        self._humans = frozenset(stage._humans)
         self._aside: Callable[[], AbstractContextManager[None]] = nullcontext
         parties = ", ".join(self._scenario.parties)
         output.say((self._scenario.name, "bold"), f": {self._scenario.protocol} between {parties}, on the {bus} bus\n")
@@ -46,7 +46,7 @@ class Live:
 
             terminal = Terminal(output)
             stage._terminal, self._aside = terminal.seats, terminal.aside
-            output.say(f"You play {' and '.join(stage.humans)}, and see only what is sent to or by you.\n")
+            output.say(f"You play {' and '.join(stage._humans)}, and see only what is sent to or by you.\n")
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -127,7 +127,7 @@ class Live:
         for item in (incident.item for incident in result.incidents if result.outcome == "deferred" and incident.item):
             say("Review:  ", (f"{_own_command()} review show {folder} {item}", "bold"))
         say("Verify:  ", (f"{_own_command()} audit verify {folder}", "bold"))
-        side = f" --party {shlex.quote(self._stage.humans[0])}" if goes_on and self._humans else ""
+        side = f" --party {shlex.quote(self._stage._humans[0])}" if goes_on and self._humans else ""
         say("Report:  ", (f"{_own_command()} report {folder}{side}", "bold"))
 
 

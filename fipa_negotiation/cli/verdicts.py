@@ -96,10 +96,10 @@ def _certificate(source: Path, trust: Trust | None, output: Output) -> tuple[dic
     with about(str(source)):
         certificate = read_certificate(parse_json(text))
         votes, deal = certificate.check(trust), certificate.deal
-    output.say(f"Deal {deal.digest} is committed: every vote, approval and the decision hold.")
+    output.say(f"Deal {deal.hash} is committed: every vote, approval and the decision hold.")
     output.say(f"  {deal.ontology.reference}: {show_terms(spell_terms(deal.terms))}")
     for jid, (_, approval) in votes.items():
         who = f"{jid} ({deal.parties[jid]})" if deal.parties[jid] else jid
         output.say(f"  {who} for {certificate.chains[jid].principal}, approved at {format_instant(approval.time)}")
     principals = {chain.principal_key.fingerprint: chain.principal for chain in certificate.chains.values()}
-    return principals, {"deal": deal.describe() | {"hash": deal.digest}}
+    return principals, {"deal": deal.describe() | {"hash": deal.hash}}

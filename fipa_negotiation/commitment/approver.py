@@ -60,14 +60,14 @@ class Approver:
                 raise CheckError("beyond-authority", "the deal is not this agent's, or not this transaction's")
             chain.check_covers(deal.ontology, deal.conversation)
             _check_currency(mandate, deal.ontology)
-            if beyond := mandate.limits(deal.ontology).exceeded(deal.terms, deal.request_of(chain.agent)):
+            if beyond := mandate.limits(deal.ontology).exceeded(deal.terms, deal._request_of(chain.agent)):
                 raise CheckError("beyond-authority", f"the token does not allow this {', '.join(beyond)}")
         if _is_booked(mandate):
             amount, day = total(deal.value for deal in deals), datetime.fromtimestamp(now, UTC).date()
-            hashes, sole = [deal.digest for deal in deals], chain.conversation is not None
+            hashes, sole = [deal.hash for deal in deals], chain.conversation is not None
             hold = Hold(transaction, chain.agent, hashes, amount, day, decider.raw.hex(), sole, lineage(chain))
             self._books.hold(hold, accounts(mandate, now), overdraw=mandate.may_overdraw(amount))
-        approvals = (Approval(VERSION, transaction, deal.digest, chain.id, decider.fingerprint, now) for deal in deals)
+        approvals = (Approval(VERSION, transaction, deal.hash, chain.id, decider.fingerprint, now) for deal in deals)
         return [sign(Typ.APPROVAL, dump(approval), self._key) for approval in approvals]
 
     def decide(self, transaction: str, commit: bool, deals: Sequence[str], now: float) -> tuple[str, bool]:

@@ -28,7 +28,7 @@ class Certificate:
             raise CheckError("bad-certificate", "it needs one token chain and one vote from each party")
         decider = self.chains[deal.initiator].approver_key
         decision = check_decision(self.decision, decider)
-        if not decision.commit or deal.digest not in decision.deals:
+        if not decision.commit or deal.hash not in decision.deals:
             raise CheckError(
                 "bad-certificate", "the decision does not commit this deal, whose terms may have been altered"
             )

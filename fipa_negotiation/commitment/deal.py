@@ -45,17 +45,17 @@ class Deal:
         return self.source or self
 
     @cached_property
-    def digest(self) -> str:
+    def hash(self) -> str:
         return floatless_digest(self.signed.describe())
 
-    def translated(self, translation: Translation | None) -> "Deal":
+    def _translated(self, translation: Translation | None) -> "Deal":
         """The same deal, with the same hash, in a party's own terms."""
         if translation is None:
             return self
         terms, request = translation.inward(self.terms), translation.inward(self.request)
         return replace(self, ontology=translation.own, terms=terms, request=request, source=self)
 
-    def request_of(self, party: str) -> Terms:
+    def _request_of(self, party: str) -> Terms:
         return self.request if party == self.initiator else {}
 
     def describe(self) -> Json:

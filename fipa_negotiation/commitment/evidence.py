@@ -70,20 +70,20 @@ def check_vote(
 ) -> tuple[Vote, Approval | None]:
     """Verify a vote on a deal. A yes comes back with its approval."""
     vote = load(Vote, verify(jws, Typ.VOTE, chain.key))
-    if (vote.transaction, vote.deal, vote.voter, vote.token) != (transaction, deal.digest, chain.agent, chain.id):
+    if (vote.transaction, vote.deal, vote.voter, vote.token) != (transaction, deal.hash, chain.agent, chain.id):
         raise CheckError("bad-vote", f"the vote of {chain.agent} is for another deal, transaction or token")
     if not vote.yes:
         return vote, None
     if vote.approval is None:
         raise CheckError("bad-vote", f"the yes vote of {chain.agent} carries no approval")
     approval = load(Approval, verify(vote.approval, Typ.APPROVAL, chain.approver_key))
-    if (approval.transaction, approval.deal, approval.token) != (transaction, deal.digest, chain.id):
+    if (approval.transaction, approval.deal, approval.token) != (transaction, deal.hash, chain.id):
         raise CheckError("bad-vote", f"the approval for {chain.agent} is for another deal, transaction or token")
     if approval.decider != decider.fingerprint:
         raise CheckError("bad-vote", f"the approval for {chain.agent} awaits another coordinator's decision")
     chain.check_time(approval.time)
     chain.check_covers(deal.ontology, deal.conversation)
-    if beyond := chain.public_limits(deal.ontology).exceeded(deal.terms, deal.request_of(chain.agent)):
+    if beyond := chain.public_limits(deal.ontology).exceeded(deal.terms, deal._request_of(chain.agent)):
         raise CheckError("beyond-authority", f"the token of {chain.agent} does not allow this {', '.join(beyond)}")
     return vote, approval
 

@@ -65,7 +65,7 @@ class HttpParticipant:
 
 def _describe(deal: Deal) -> Json:
     return {
-        "hash": deal.digest,
+        "hash": deal.hash,
         "conversation": deal.conversation,
         "ontology": deal.ontology.reference,
         "parties": [{"jid": jid, "role": role} for jid, role in deal.parties.items()],

@@ -34,12 +34,12 @@ class Ledger:
     def __init__(
         self, path: str | Path, *, credit_limit: object = None, stock: object = None, item: str | None = None
     ) -> None:
-        self._credit, self._stock = self.read_limits(credit_limit, stock, item)
+        self._credit, self._stock = self._read_limits(credit_limit, stock, item)
         self._item = item
         self._database = Database(Path(path), _SCHEMA)
 
     @staticmethod
-    def read_limits(
+    def _read_limits(
         credit_limit: object = None, stock: object = None, item: str | None = None
     ) -> tuple[Decimal | None, dict[str, Decimal] | None]:
         if isinstance(stock, Mapping) != (item is not None):
@@ -107,7 +107,7 @@ class Ledger:
         """Set the state, and add `uses` times what the transaction first needed to the totals."""
         bookings = [
             {
-                "deal": deal.digest,
+                "deal": deal.hash,
                 "counterparties": _others(deal, transaction),
                 "terms": spell_terms(deal.terms),
                 "value": None if deal.value is None else f"{deal.value:f}",

@@ -7,7 +7,8 @@ from decimal import Decimal, localcontext
 from typing import Any, Literal
 
 from fipa_negotiation.commitment.rules_operators import OVERLOADS, kind_of
-from fipa_negotiation.errors import InputError, needs_extra
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.ontology.values import EXACT
 
 with needs_extra("cel", "a file of compliance rules"):

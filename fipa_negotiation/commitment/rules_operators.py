@@ -12,7 +12,8 @@ from decimal import Decimal
 from typing import Any
 
 from fipa_negotiation.commitment.rules_text import Caseless, Figure
-from fipa_negotiation.errors import InputError, brief, needs_extra
+from fipa_negotiation.errors import InputError, brief
+from fipa_negotiation.extras import needs_extra
 
 with needs_extra("cel", "a file of compliance rules"):
     from celpy import celtypes

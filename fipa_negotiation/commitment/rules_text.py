@@ -7,7 +7,8 @@ from decimal import Decimal
 from fipa_negotiation.documents.dates import find_date
 from fipa_negotiation.documents.numbers import TWO_WAYS, plain_number
 from fipa_negotiation.documents.written import Written
-from fipa_negotiation.errors import InputError, needs_extra
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.ontology.values import read_decimal, refuse_grouping_point
 
 with needs_extra("cel", "a file of compliance rules"):

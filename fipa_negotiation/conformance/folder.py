@@ -132,7 +132,7 @@ def _agent_file(manifest: Manifest) -> Json:
         "token": "agent.token",
         **({"encryption": "box.key"} if manifest.encryption else {}),
         **({"plain": manifest.testers} if manifest.profile == "plain" else {}),
-        **({"serves_directory": True} if manifest.directory else {}),
+        **({"serves_directory": {"max_per_principal": 1000}} if manifest.directory else {}),
         "trust": "trust.json",
         "approver": {"key": "approver.key", "store": "books.db"},
         "store": "journal.db",

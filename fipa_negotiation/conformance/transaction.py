@@ -53,7 +53,7 @@ class Transaction:
     def content(self, act: str) -> Content:
         if act == "prepare":
             deal = self._make_deal(secrets.token_hex(16))
-            return Prepare(self._draw(), deal.digest, deal.salt)
+            return Prepare(self._draw(), deal.hash, deal.salt)
         if act in ("vote-yes", "vote-no"):
             return Voted(self.id, act == "vote-yes", self.vote(yes=act == "vote-yes"))
         if act == "decide-commit":
@@ -63,16 +63,16 @@ class Transaction:
     def approval(self, signer: PrivateKey | None = None, **changes: Any) -> str:
         """This and the next two are the tester's own. `changes` alter the payload, as JSON."""
         identity = self._session.peer.identity
-        approval = Approval(VERSION, self.id, self.deal.digest, identity.id, self.decider.fingerprint, clock())
+        approval = Approval(VERSION, self.id, self.deal.hash, identity.id, self.decider.fingerprint, clock())
         return sign(Typ.APPROVAL, dump(approval) | changes, signer or identity.approver)
 
     def vote(self, signer: PrivateKey | None = None, *, yes: bool = True, **changes: Any) -> str:
         identity, approval = self._session.peer.identity, self.approval() if yes else None
-        vote = Vote(VERSION, self.id, self.deal.digest, identity.jid, identity.id, yes, self.heads, approval)
+        vote = Vote(VERSION, self.id, self.deal.hash, identity.jid, identity.id, yes, self.heads, approval)
         return sign(Typ.VOTE, dump(vote) | changes, signer or identity.key)
 
     def decide(self, signer: PrivateKey | None = None, *, commit: bool, **changes: Any) -> str:
-        decision = Decision(VERSION, self.id, commit, (self.deal.digest,), clock())
+        decision = Decision(VERSION, self.id, commit, (self.deal.hash,), clock())
         return sign(Typ.DECISION, dump(decision) | changes, signer or self._session.peer.identity.approver)
 
     def certificate(self) -> Certificate:
@@ -120,7 +120,7 @@ class Transaction:
         ours = Head(envelope.ack, session.sent[envelope.ack - 1].id)
         self._begin(prepare, {session.peer.target: Head(envelope.seq, heard.id), session.peer.jid: ours})
         other = "its prepare does not name the hash of the agreed deal"
-        require(prepare.deal == self.deal.digest, other, "COM-3", partial(preimages.of_deal, self.deal))
+        require(prepare.deal == self.deal.hash, other, "COM-3", partial(preimages.of_deal, self.deal))
 
     def _hear_vote(self, voted: Voted) -> None:
         require(voted.transaction == self.id, "its vote is for another transaction", "COM-1")

@@ -22,7 +22,8 @@ _PAGE_BYTES = 120_000  # In base64, that leaves a message room for its envelope.
 class Capacity:
     max_lease: float = 86400
     max_entries: int = 10_000
-    max_per_principal: int = 1000
+    max_per_principal: int = 100
+    """A tenth of what a search reads, so that no one principal can fill it."""
 
 
 class Held(NamedTuple):
@@ -80,16 +81,16 @@ class Catalogue:
 
     def _check_change(self, entry: DirectoryEntry, sender: Chain, now: float, *, listing: bool) -> bool:
         """True if its agent is listed now."""
-        if entry.chain.id != sender.id:
+        if entry._chain.id != sender.id:
             raise CheckError("not-owner", "the entry is not signed under the token of the request")
-        entry.check(self._jid, self._trust, now)
+        entry._check(self._jid, self._trust, now)
         if bool(entry.services) != listing:
             raise CheckError("malformed", "the entry of a `deregister` has no service, and any other has some")
         if not now - MAX_AGE <= entry.issued <= now + MAX_AHEAD:
             raise CheckError("stale-entry", "the entry was not issued about now", "Check the clocks, and sign another.")
         if (held := self._held.get(entry.jid)) is None:
             return False
-        listed, owner = self._is_listed(held, now), held.entry.chain
+        listed, owner = self._is_listed(held, now), held.entry._chain
         if listed and not sender.may_replace(owner):
             raise CheckError("not-owner", f"the entry of {entry.jid} is vouched for by {owner.links[-1].iss!r}")
         if _alike(sender, owner) and entry.issued <= held.entry.issued:
@@ -102,11 +103,11 @@ class Catalogue:
         if not entry.services or held.until <= now:
             return False
         try:
-            entry.check(self._jid, self._trust, now)
+            entry._check(self._jid, self._trust, now)
         except CheckError:
             return False
         latest = self._presented(entry.jid)
-        return latest is None or _alike(latest, entry.chain) or not latest.may_replace(entry.chain)
+        return latest is None or _alike(latest, entry._chain) or not latest.may_replace(entry._chain)
 
     def _check_room(self, entry: DirectoryEntry, capacity: Capacity, now: float) -> None:
         for jid, held in list(self._held.items()):
@@ -115,17 +116,17 @@ class Catalogue:
                 self._save(jid, None)
         if entry.jid in self._held:
             return
-        principal, fix = entry.chain.principal_key, "Ask the directory's operator for more room."
+        principal, fix = entry._chain.principal_key, "Ask the directory's operator for more room."
         if len(self._held) >= capacity.max_entries:
             raise CheckError("directory-full", f"it holds {capacity.max_entries} entries", fix)
         if (
-            sum(held.entry.chain.principal_key == principal for held in self._held.values())
+            sum(held.entry._chain.principal_key == principal for held in self._held.values())
             >= capacity.max_per_principal
         ):
             raise CheckError("directory-full", f"it holds {capacity.max_per_principal} entries of this principal", fix)
 
     def _lease(self, entry: DirectoryEntry, capacity: Capacity, now: float) -> float:
-        self._put(Held(entry, until := min(entry.expires, now + capacity.max_lease, entry.chain.links[-1].exp)))
+        self._put(Held(entry, until := min(entry.expires, now + capacity.max_lease, entry._chain.links[-1].exp)))
         return round(until - now, 3)
 
     def _put(self, held: Held) -> None:

@@ -1,7 +1,7 @@
 """An entry: what one agent offers, signed by that agent, with the tokens that say who it is.
 
 A `DirectoryEntry` exists only if its chain and its signature hold. Whether it is to be believed now is
-a separate question, which `check` answers. So nobody has to take a directory's word for an entry.
+a separate question, which `_check` answers. So nobody has to take a directory's word for an entry.
 """
 
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ class EntryClaims(Record):
     services: Annotated[tuple[Service, ...], Field(max_length=MAX_SERVICES)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class DirectoryEntry:
     """What one agent offers, by its own word. It proves who says so, and not that it is true."""
 
@@ -59,10 +59,10 @@ class DirectoryEntry:
     expires: float
     directory: str
     jws: str = field(repr=False)
-    chain: Chain = field(repr=False)
+    _chain: Chain = field(repr=False)
 
     @classmethod
-    def read(cls, jws: str) -> Self:
+    def _read(cls, jws: str) -> Self:
         if len(jws) > MAX_BYTES:
             raise CheckError("too-large", f"the entry is over {MAX_BYTES} bytes", "List fewer services or properties.")
         signed = Jws.split(jws, Typ.ENTRY)
@@ -71,14 +71,21 @@ class DirectoryEntry:
         if not 0 < round(claims.expires - claims.issued, 3) <= LONGEST_LEASE:
             raise CheckError("malformed", "an entry expires after it is issued, and within 30 days of that")
         return cls(
-            chain.agent, chain.principal, claims.services, claims.issued, claims.expires, claims.directory, jws, chain
+            jid=chain.agent,
+            principal=chain.principal,
+            services=claims.services,
+            issued=claims.issued,
+            expires=claims.expires,
+            directory=claims.directory,
+            jws=jws,
+            _chain=chain,
         )
 
-    def check(self, directory: str, trust: Trust, now: float) -> None:
+    def _check(self, directory: str, trust: Trust, now: float) -> None:
         if self.directory != directory:
             raise CheckError("misaddressed", f"the entry is for the directory {self.directory}")
-        trust.check(self.chain, now)
-        if self.chain.conversation:
+        trust.check(self._chain, now)
+        if self._chain.conversation:
             raise CheckError("beyond-authority", f"the token of {self.jid} is for one negotiation")
         if self.expires <= now:
             raise CheckError("expired", f"the entry expired at {format_instant(self.expires)}", "Check the clocks.")

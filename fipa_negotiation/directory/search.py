@@ -52,7 +52,7 @@ class Page(Record):
     """The `after` of the next page, if there is one."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SearchResult(Shown):
     entries: tuple[DirectoryEntry, ...]
     """Each has been verified against the searcher's own trust roots. They are ordered by principal, and then by JID."""
@@ -97,17 +97,17 @@ class Sieve:
         for jws in page.entries:
             whose = "an entry"
             try:
-                whose = (entry := DirectoryEntry.read(jws)).jid
+                whose = (entry := DirectoryEntry._read(jws)).jid
                 self._keep(entry, now)
             except NegotiationError as error:
                 self._rejected.append(printable(f"{whose}: [{error.code}] {error.cause}"))
 
     def result(self) -> SearchResult:
         entries = sorted(self._kept.values(), key=lambda entry: (entry.principal, entry.jid))
-        return SearchResult(tuple(entries), self.after is not None, tuple(self._rejected))
+        return SearchResult(entries=tuple(entries), truncated=self.after is not None, rejected=tuple(self._rejected))
 
     def _keep(self, entry: DirectoryEntry, now: float) -> None:
-        entry.check(self._directory, self._trust, now)
+        entry._check(self._directory, self._trust, now)
         if not self._query.matching(entry.services):
             raise CheckError("not-offered", "none of its services is what was searched for")
         if entry.jid in self._kept:

@@ -71,7 +71,7 @@ class FairnessCertificate:
         if chain.agent != referee:
             raise CheckError("untrusted", f"it is signed by {chain.agent}, and the referee is {referee}")
         check_neutral(chain, certified)
-        if said.deal != deal.digest or len(said.inputs) != len(deal.parties):
+        if said.deal != deal.hash or len(said.inputs) != len(deal.parties):
             raise CheckError(
                 "wrong-deal", "the fairness certificate is for another deal", "Give the one for this deal."
             )

@@ -33,7 +33,7 @@ class Disclosure(Record):
 
 def write_disclosure(deal: Deal, party: str, salt: str, preferences: Json, allowed: Ranges) -> str:
     bounds = spell_bounds({name: values for name, values in allowed.items() if not deal.ontology.terms[name].free})
-    told = Disclosure(v=VERSION, deal=deal.digest, party=party, salt=salt, preferences=preferences, bounds=bounds)
+    told = Disclosure(v=VERSION, deal=deal.hash, party=party, salt=salt, preferences=preferences, bounds=bounds)
     if len(text := to_json(dump(told))) > MAX_LENGTH:
         cause = f"the preferences take {len(text):,} characters, and a referee reads {MAX_LENGTH:,}"
         raise InputError("too-large", cause, "Give simpler ones.", field="preferences")
@@ -50,7 +50,7 @@ def read_disclosure(text: str, deal: Deal, party: str) -> tuple[Preferences, Ran
         raise CheckError(
             "malformed", "the box holds no disclosure in the deal's ontology", "See docs/referee.md."
         ) from None
-    if (told.deal, told.party) != (deal.digest, party):
+    if (told.deal, told.party) != (deal.hash, party):
         raise CheckError("wrong-deal", "the disclosure is for another deal, or by another party")
     if any(deal.terms[name] not in allowed for name, allowed in ranges.items()):
         raise CheckError("malformed", "the deal lies outside the bounds of the disclosure")

@@ -100,7 +100,7 @@ class Escrow:
         if payer == payee:
             raise place.at("payee").error("bad-value", "this is the payer too", "Name both, and two parties.")
         hold = Hold(
-            deal=deal.digest,
+            deal=deal.hash,
             state="held",
             payer=payer,
             payee=payee,
@@ -119,7 +119,7 @@ class Escrow:
 
     def release(self, certificate: Mapping[str, Any], fairness: FairnessCertificate | str) -> Hold:
         """Award the funds to the payee. For one deal, at most one call of `release` or `refund` ever returns."""
-        deal = self._verified(certificate, trust := self._trust()).deal.digest
+        deal = self._verified(certificate, trust := self._trust()).deal.hash
         with self._database.transaction():
             hold, now = self._held(deal), _now()
             if now >= hold.expires:
@@ -129,7 +129,7 @@ class Escrow:
                 raise CheckError("not-fair", flaw, "The funds can be refunded on this certificate.")
             return self._settle(replace(hold, state="released", settled=now), found.jws)
 
-    def refund(self, deal: str, fairness: FairnessCertificate | str | None = None) -> Hold:
+    def refund(self, deal: str, *, fairness: FairnessCertificate | str | None = None) -> Hold:
         """Return the funds to the payer: once the hold has expired, or on a certificate that rules a release out.
 
         `deal` is the deal's hash.

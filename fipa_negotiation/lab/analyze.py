@@ -110,14 +110,14 @@ class Analysis(Shown):
     def zone(self) -> Zone:
         return Zone(self._zone.points, self._allowed.spread(self._zone), self._allowed.blocked)
 
-    def best_for(self, party: str, at_least: Mapping[str, float]) -> Terms | None:
+    def _best_for(self, party: str, at_least: Mapping[str, float]) -> Terms | None:
         """A party's best outcome within every authority, of those that give each named party so much."""
         points = self._allowed.frontier
         for name, least in at_least.items():
             points = points.only(np.flatnonzero(points.points[:, self.parties.index(name)] >= least))
         return self._best_of(points, party)
 
-    def best_in_zone(self, party: str) -> Terms | None:
+    def _best_in_zone(self, party: str) -> Terms | None:
         return self._best_of(self._zone, party)
 
     def pareto_distance(self, utilities: Sequence[float]) -> float:

@@ -64,7 +64,7 @@ class LabDesk:
 
     def _beyond(self, deals: Sequence[Deal]) -> Objection | None:
         for deal in deals:
-            if beyond := self._limits.exceeded(deal.terms, deal.request_of(self._name)):
+            if beyond := self._limits.exceeded(deal.terms, deal._request_of(self._name)):
                 return Objection("beyond-authority", f"the token does not allow this {', '.join(beyond)}")
         return None
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.llm.failure import ModelError
 from fipa_negotiation.llm.shape import InvalidAnswerError, Shape
 from fipa_negotiation.llm.spec import ModelSpec

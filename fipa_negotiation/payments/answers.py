@@ -1,6 +1,6 @@
 """The HTTP answers that ask for a payment or refuse one."""
 
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.wire import Json, printable
 
 with needs_extra("x402", "taking payments"):

@@ -13,7 +13,8 @@ from fipa_negotiation.authority import files
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import CheckError, InputError, NegotiationError, is_store_failure, needs_extra
+from fipa_negotiation.errors import CheckError, InputError, NegotiationError, is_store_failure
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.answers import payment_required, problem, unavailable
 from fipa_negotiation.payments.debt import Debt, add_heard_revocations, committed_deals, read_debt
 from fipa_negotiation.payments.payee import Payee, check_payee, read_payee
@@ -90,7 +91,7 @@ class CollectorSettings:
         return None
 
     def sign_receipt(self, debt: Debt, collected: Collected) -> str:
-        paid = Paid(v=VERSION, tokens=self.agent.mandate().chain.tokens, deal=debt.deal.digest, **collected._asdict())
+        paid = Paid(v=VERSION, tokens=self.agent.mandate().chain.tokens, deal=debt.deal.hash, **collected._asdict())
         return sign(Typ.PAID, dump(paid), files.read_key(self.agent.place.folder / self.agent.spec.key))
 
 
@@ -127,8 +128,8 @@ class _Collector:
         try:
             if (debt := await asyncio.to_thread(self._settings.find_debt, asking)) is None:
                 return problem(404, "unknown-deal", "There is no such committed deal to be paid for here.", "body")
-            async with self._turns.setdefault(debt.deal.digest, asyncio.Lock()):
-                collected = await asyncio.to_thread(self._record.collected, debt.deal.digest)
+            async with self._turns.setdefault(debt.deal.hash, asyncio.Lock()):
+                collected = await asyncio.to_thread(self._record.collected, debt.deal.hash)
                 return await (self._receipt(debt, collected) if collected else self._collect(debt, request))
         except NegotiationError as error:
             if error.code != "facilitator-failed":  # The till has logged that.
@@ -136,7 +137,7 @@ class _Collector:
             return unavailable()
 
     async def _collect(self, debt: Debt, request: Request) -> Response:
-        (statement, payee), deal = await asyncio.to_thread(self._settings.payee), debt.deal.digest
+        (statement, payee), deal = await asyncio.to_thread(self._settings.payee), debt.deal.hash
         required = await self._till.require(debt.amount, debt.currency, payee.address, {"deal": deal})
         code, message = "payment_required", f"This deal is worth {debt.amount:f} {debt.currency}."
         if (header := request.headers.get(PAYMENT_SIGNATURE_HEADER)) is not None:

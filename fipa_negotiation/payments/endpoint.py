@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.hooks import is_http_url, is_loopback, origin_of, read_tls
 
 with needs_extra("x402", "paying by x402"):

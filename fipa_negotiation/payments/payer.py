@@ -15,7 +15,8 @@ from pydantic import Field
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import CheckError, NegotiationError, needs_extra
+from fipa_negotiation.errors import CheckError, NegotiationError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.debt import Debt, add_heard_revocations, choose_deal, committed_deals, read_debt
 from fipa_negotiation.payments.endpoint import read_endpoint
 from fipa_negotiation.payments.ledger.scheme import LedgerWallet
@@ -110,7 +111,7 @@ class _Payer:
             deal = choose_deal(committed_deals(store, me, negotiation), me, seller)
         self._debt: Debt = read_debt(deal, me, "buyer", trust)
         self._rail.convert(self._debt.amount, self._debt.currency)
-        self._seller, self._deal = Seller(endpoint, spec.timeout, self._debt), self._debt.deal.digest
+        self._seller, self._deal = Seller(endpoint, spec.timeout, self._debt), self._debt.deal.hash
         self.record = PaymentRecord(place.folder / spec.record)
 
     async def pay(self, replace: bool) -> Payment:

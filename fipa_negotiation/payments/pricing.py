@@ -18,7 +18,8 @@ from typing import Annotated
 from pydantic import Field
 
 from fipa_negotiation.documents.reader import read_document
-from fipa_negotiation.errors import CheckError, UnavailableError, brief, needs_extra, suggest
+from fipa_negotiation.errors import CheckError, UnavailableError, brief, suggest
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.ontology.spec import read_currency
 from fipa_negotiation.payments.answers import payment_required, unavailable
 from fipa_negotiation.payments.ledger.transfer import read_address

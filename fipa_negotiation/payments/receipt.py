@@ -28,7 +28,7 @@ def check_receipt(text: str, debt: Debt, trust: Trust, now: float) -> Paid:
     jws = Jws.split(text, Typ.PAID)
     paid = load(Paid, jws.unverified())
     jws.verify((signer := Chain.parse(paid.tokens)).key)
-    if signer.agent != debt.seller.agent or not signer.may_replace(debt.seller) or paid.deal != debt.deal.digest:
+    if signer.agent != debt.seller.agent or not signer.may_replace(debt.seller) or paid.deal != debt.deal.hash:
         raise CheckError("bad-receipt", "it is not the seller's receipt for this deal")
     trust.check(signer, now)
     return paid

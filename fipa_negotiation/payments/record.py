@@ -52,7 +52,7 @@ class PaymentRecord:
 
     def keep_debt(self, debt: Debt) -> None:
         """Call it before anything else is kept for the deal."""
-        row = debt.deal.digest, debt.negotiation, debt.buyer.agent, debt.seller.agent, f"{debt.amount:f}", debt.currency
+        row = debt.deal.hash, debt.negotiation, debt.buyer.agent, debt.seller.agent, f"{debt.amount:f}", debt.currency
         self._database.query("INSERT OR IGNORE INTO debts VALUES (?,?,?,?,?,?)", *row)
 
     def signed(self, deal: str) -> Signed | None:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from fipa_negotiation.authority.trust import Trust
-from fipa_negotiation.errors import CheckError, brief, needs_extra
+from fipa_negotiation.errors import CheckError, brief
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.debt import Debt
 from fipa_negotiation.payments.payee import check_payee
 from fipa_negotiation.payments.rail import Rail
@@ -31,7 +32,7 @@ def check_request(asked: PaymentRequired, debt: Debt, rail: Rail, trust: Trust, 
         raise CheckError("bad-payee", error.cause, error.fix) from None
     asset, units = rail.convert(debt.amount, debt.currency)
     due = {"scheme": rail.scheme.scheme, "network": rail.network, "asset": asset.asset, "amount": units}
-    due |= {"payee": payee.address, "deal": debt.deal.digest, "payment flow": "authorization"}
+    due |= {"payee": payee.address, "deal": debt.deal.hash, "payment flow": "authorization"}
     faults: list[list[str]] = []
     for required in asked.accepts:
         found = _terms(required)

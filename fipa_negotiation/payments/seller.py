@@ -3,7 +3,8 @@
 import asyncio
 from dataclasses import dataclass
 
-from fipa_negotiation.errors import CheckError, UnavailableError, brief, needs_extra
+from fipa_negotiation.errors import CheckError, UnavailableError, brief
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.hooks import MAX_REPLY_BYTES
 from fipa_negotiation.payments.debt import Debt
 from fipa_negotiation.payments.endpoint import Endpoint

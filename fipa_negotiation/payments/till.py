@@ -17,7 +17,8 @@ from pydantic import Field
 from fipa_negotiation.documents.environment import read_variable
 from fipa_negotiation.documents.model import FileModel, shorthand
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import CheckError, NegotiationError, UnavailableError, needs_extra
+from fipa_negotiation.errors import CheckError, NegotiationError, UnavailableError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.endpoint import Endpoint, read_endpoint
 from fipa_negotiation.payments.ledger.scheme import LedgerPayee
 from fipa_negotiation.payments.ledger.transfer import ALREADY_SETTLED

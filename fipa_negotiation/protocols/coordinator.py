@@ -98,7 +98,7 @@ class Coordinator(Commit):
         shared = None if self._roster is None else party.make_deal(self._links[0], drawn.salts[1])
         for link, salt in zip(self._links, drawn.salts[1:], strict=True):
             deal = shared or party.make_deal(link, salt)
-            prepare = Prepare(self._transaction, deal.digest, deal.salt, self._renewed_beside(link) or None)
+            prepare = Prepare(self._transaction, deal.hash, deal.salt, self._renewed_beside(link) or None)
             self._branches[link] = _Branch(deal, party.send(link, prepare), link.token)
         prepares = [branch.prepare for branch in self._branches.values()]
         deals = self.deals()

@@ -283,7 +283,7 @@ class Party(ABC):
 
     def keep(self, certificate: Certificate) -> None:
         self.certificates.append(certificate)
-        self.deals[certificate.deal.digest] = certificate.deal
+        self.deals[certificate.deal.hash] = certificate.deal
         self.emit(Note("certificate", certificate.describe()))
 
     def defer(self, link: Link, about: Collection[str] = ()) -> None:

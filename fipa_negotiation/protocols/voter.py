@@ -152,7 +152,7 @@ class Voter(Commit):
 
         attempt.override, attempt.settling, party.leaving = override.commit, True, party.leaving or "aborted"
         if override.commit:
-            party.deals[attempt.deal.digest] = attempt.deal
+            party.deals[attempt.deal.hash] = attempt.deal
         party.settle(Settle(attempt.transaction, override.commit, [attempt.deal], override.jws), applied)
 
     def _dispute(self, attempt: _Attempt, content: Decided) -> None:
@@ -176,7 +176,7 @@ class Voter(Commit):
             raise CheckError("wrong-transaction", "the id is used or foreign", "Draw a fresh id for each attempt.")
         if link.agreed is None:
             raise CheckError("illegal-move", "we have agreed to nothing that could be prepared")
-        if prepare.deal != (deal := self._party.make_deal(link, prepare.salt)).digest:
+        if prepare.deal != (deal := self._party.make_deal(link, prepare.salt)).hash:
             raise CheckError("terms-changed", "the deal's hash is not that of the agreed terms")
         return _Attempt(transaction, link, deal, move, self._cosigners(deal, prepare))
 

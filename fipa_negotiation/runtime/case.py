@@ -44,7 +44,7 @@ class Case:
 
     @property
     def deals(self) -> tuple[Deal, ...]:
-        return tuple(deal.translated(self.translation) for deal in self.conversation.party.deals.values())
+        return tuple(deal._translated(self.translation) for deal in self.conversation.party.deals.values())
 
     def own_terms(self, terms: Terms) -> Terms:
         return self.translation.inward(terms) if self.translation else terms

@@ -85,7 +85,7 @@ class Desk:
             case CastVotes():
                 return await self._cast(case, question)
             case SignDecision(transaction, commit, deals):
-                decide = partial(self._approver.decide, mandate, transaction, commit, [deal.digest for deal in deals])
+                decide = partial(self._approver.decide, mandate, transaction, commit, [deal.hash for deal in deals])
                 decision, commit = await _insist("the approver", decide, complain)
                 return Signed(commit, decision)
         assert isinstance(question, Settle)
@@ -174,9 +174,7 @@ class Desk:
         votes = []
         for index, deal in enumerate(question.deals):
             approval, chains = None if objection else approvals[index], question.chains(deal)
-            vote = Vote(
-                VERSION, question.transaction, deal.digest, self._jid, chain.id, not objection, chains, approval
-            )
+            vote = Vote(VERSION, question.transaction, deal.hash, self._jid, chain.id, not objection, chains, approval)
             votes.append(sign(Typ.VOTE, dump(vote), self._key))
         return Checked(tuple(votes), objection)
 
@@ -201,7 +199,7 @@ class Desk:
 
 
 def _own(case: Case, deals: Sequence[Deal]) -> tuple[Deal, ...]:
-    return tuple(deal.translated(case.translation) for deal in deals)
+    return tuple(deal._translated(case.translation) for deal in deals)
 
 
 def make_all(plugins: Sequence[Plugin]) -> Made:

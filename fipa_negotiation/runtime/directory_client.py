@@ -206,7 +206,7 @@ class DirectoryClient:
         self._issued = max(now, round(self._issued + 0.001, 3)) if self._issued < now + MAX_AHEAD else now
         jws = sign_entry(services, directory, self._issued, lease, config.mandate.chain, config.key)
         with Place().at("services").blame():
-            DirectoryEntry.read(jws)
+            DirectoryEntry._read(jws)
         return dump(Change(jws))
 
     async def _ask(self, action: str, body: Json) -> Json:

@@ -18,7 +18,7 @@ class Facilitator:
     def __init__(self, reception: Reception, journal: Journal) -> None:
         self._reception, self._journal, config = reception, journal, reception.config
         cards = every(journal.cards, Kind.ENTRY)
-        held = (Held(DirectoryEntry.read(card.body["jws"]), card.body["until"]) for card in cards)
+        held = (Held(DirectoryEntry._read(card.body["jws"]), card.body["until"]) for card in cards)
         self._catalogue = Catalogue(config.jid, config.trust, held, reception.peers.latest, self._save)
 
     def __call__(self, enquiry: Enquiry) -> Json:
@@ -28,7 +28,7 @@ class Facilitator:
         if action not in _CHANGES:
             fix = f"Use one of: {', '.join(_CHANGES)}, search."
             raise CheckError("unsupported-action", f"a directory has no action {brief(action)}", fix)
-        entry = DirectoryEntry.read(load(Change, enquiry.body).entry)
+        entry = DirectoryEntry._read(load(Change, enquiry.body).entry)
         capacity = self._reception.config.serves_directory or Capacity()
         if action == "deregister":
             return dump(Removed(catalogue.deregister(entry, enquiry.chain, capacity, now)))

@@ -49,7 +49,7 @@ async def _call(
     try:
         if inspect.iscoroutinefunction(function):
             return await _watched(function(*arguments), timeout), None
-        value, error = await asyncio.wrap_future(_in_thread(function, arguments))
+        value, error = await asyncio.wrap_future(in_thread(function, arguments))
         return (await value if inspect.isawaitable(value) else value), error
     except (Exception, SystemExit) as error:
         return None, error
@@ -74,7 +74,7 @@ def _watched(work: Coroutine[Any, Any, Any], timeout: float) -> Generator[Any, A
             resume = partial(work.throw, error)
 
 
-def _in_thread(function: Callable[..., Any], arguments: tuple[object, ...]) -> Future[tuple[Any, BaseException | None]]:
+def in_thread(function: Callable[..., Any], arguments: tuple[object, ...]) -> Future[tuple[Any, BaseException | None]]:
     """A daemon thread for each call: one that hangs must not starve a pool, or keep the process from ending."""
     future: Future[tuple[Any, BaseException | None]] = Future()
     future.set_running_or_notify_cancel()

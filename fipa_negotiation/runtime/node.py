@@ -63,6 +63,8 @@ class Node:
         """The conversations whose `wake_at` may have changed."""
         self.accepting = True
         """While it is not, openings are left unanswered. Their senders resend them to the next process."""
+        self.logins = 0
+        """It rises each time that the link to the server comes back."""
         self._peers, self._refusals = self.reception.peers, Refusals(self.outbox)
         self.asker = Asker(self.outbox, self.reception, self._refusals)
         own: dict[str, Handler] = {DIRECTORY: Facilitator(self.reception, journal)} if config.serves_directory else {}
@@ -105,6 +107,7 @@ class Node:
 
     def reconnected(self, now: float) -> None:
         """Messages may have been lost in both directions, so have both sides resend now."""
+        self.logins += 1
         for peer in dict.fromkeys(peer for clerk in self.clerks.values() for peer in clerk.conversation.channels):
             self.outbox.hello(peer, now, resume=True)
         self._hurry(None, now)

@@ -221,7 +221,7 @@ class Dossier:
 
     def _describe(self, deal: Deal) -> Json:
         return {
-            "hash": deal.digest,
+            "hash": deal.hash,
             "counterparty": next(jid for jid in deal.parties if jid != self._party.setup.me),
             "parties": list(deal.parties),
             "terms": spell_terms(deal.terms),

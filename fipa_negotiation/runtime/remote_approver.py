@@ -85,7 +85,7 @@ class RemoteLine:
                 raise CheckError("malformed", "it does not have one approval for each deal")
             for jws, deal in zip(approvals, deals, strict=True):
                 approval = load(Approval, verify(jws, Typ.APPROVAL, chain.approver_key))
-                wanted = Approval(VERSION, transaction, deal.digest, chain.id, decider.fingerprint, 0)
+                wanted = Approval(VERSION, transaction, deal.hash, chain.id, decider.fingerprint, 0)
                 if replace(approval, time=0) != wanted:
                     raise CheckError("malformed", "the approval is for another deal, transaction, token or coordinator")
                 chain.check_time(approval.time)

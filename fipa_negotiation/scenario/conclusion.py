@@ -36,7 +36,7 @@ def conclude(
     for number, certificate in enumerate((deal["certificate"] for deal in summary["deals"]), 1):
         deals.append(deal := read_certificate(certificate).deal)
         writer.update(path := run.certificates.absolute() / f"deal-{number}.json", writer.pretty(certificate))
-        if judged := fairness.get(deal.digest):
+        if judged := fairness.get(deal.hash):
             writer.update(path.with_name(f"fairness-{number}.jws"), f"{judged.jws}\n")
         report = next((summary["work"][jid] for jid in deal.parties if jid in summary["work"]), None)
         listed.append(

@@ -33,7 +33,7 @@ def with_directory(config: AgentConfig, spec: AgentSpec, place: Place) -> AgentC
     _check_lease(spec.lease, place.at("lease"))
     services = build_services(spec.services, config.profiles, place.at("services"))
     with place.at("services").blame():
-        DirectoryEntry.read(sign_entry(services, directory, 0, spec.lease, config.mandate.chain, config.key))
+        DirectoryEntry._read(sign_entry(services, directory, 0, spec.lease, config.mandate.chain, config.key))
     return replace(config, directory=directory, services=services, lease=spec.lease)
 
 

@@ -128,7 +128,7 @@ def load_participant(spec: PluginSpec, place: Place, ontologies: Sequence[Ontolo
     params = named_params(kind, spec.params, place.at("params"))
     limits = {key: value for key, value in params.items() if key != "path"}
     _maker(kind, limits | {"path": ""}, place)
-    _try(partial(Ledger.read_limits, **limits), place)
+    _try(partial(Ledger._read_limits, **limits), place)
     terms = [name for ontology in ontologies for name in ontology.terms]
     if terms and (item := limits.get("item")) is not None and item not in terms:
         raise place.at("params", "item").error(

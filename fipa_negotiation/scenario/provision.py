@@ -31,10 +31,13 @@ from fipa_negotiation.wire import VERSION, dump
 TOKEN_DAYS = 90
 
 
+def folder_name(scenario: str) -> str:
+    return f"{slug(scenario, 'run')}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+
+
 def claim(out: str | Path | None, scenario: Scenario) -> RunDir:
     """Take a folder for a new run. Making `parties` is atomic, so two runs can never share one."""
-    default = f"runs/{slug(scenario.name, 'run')}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-    run = RunDir(Path(default if out is None else out))
+    run = RunDir(Path("runs", folder_name(scenario.name)) if out is None else Path(out))
     try:
         run.path.mkdir(parents=True, exist_ok=True)
         if any(path.exists() for path in (*_files(run), run.result_file, run.certificates)):

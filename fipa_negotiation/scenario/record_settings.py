@@ -1,7 +1,8 @@
 """What a view needs from the files beside a store: names, trust roots and preferences. No plug-in is loaded."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from fipa_negotiation.audit.run_dir import Manifest, RunDir
 from fipa_negotiation.authority.files import read_trust
@@ -68,4 +69,11 @@ def _agent_profiles(file: AgentFile) -> Profiles:
 
 def _without_code(spec: Spec, **more: Any) -> Spec:
     """Only the keys that say what a party wants. Its mappings are read from its store, as they were."""
-    return spec.model_construct(**{key: getattr(spec, key) for key in spec.model_fields_set & _KEPT}, **more)
+    kept = {key: getattr(spec, key) for key in spec.model_fields_set & _KEPT}
+    return cast(Spec, _blank(type(spec)).model_copy(update=kept | more))
+
+
+@cache
+def _blank(kind: type[ProfileSpec]) -> ProfileSpec:
+    """Pydantic inspects each default's factory whenever it constructs one, which is slow."""
+    return kind.model_construct()

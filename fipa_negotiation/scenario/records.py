@@ -31,7 +31,7 @@ class Records:
         self._gone: list[tuple[str, str]] = []
         self._viewers: OrderedDict[tuple[str, str, str | None], Viewer] = OrderedDict()
         self._turn = 0
-        for source in self._refreshed():
+        for source in self.each():
             source.take_changes()
 
     def __enter__(self) -> Self:
@@ -41,7 +41,22 @@ class Records:
         self.close()
 
     def sources(self) -> list[SourceView]:
-        return [source.view() for source in self._refreshed()]
+        return [source.view() for source in self.each()]
+
+    def each(self) -> list[Source]:
+        """Every source, brought up to date."""
+        for source in (sources := self._scanned(thorough=True)):
+            source.refresh()
+        return sources
+
+    def one(self, source_id: str) -> Source:
+        (source := self._source(source_id)).refresh()
+        return source
+
+    def pending(self) -> set[tuple[str, str]]:
+        """Each source and negotiation that had a review item waiting when it was last read."""
+        with self._lock:
+            return {(source.id, name) for source in self._sources.values() for name in source.index.pending}
 
     def path(self, source_id: str) -> Path:
         """A run's folder, or an agent's configuration."""
@@ -51,12 +66,11 @@ class Records:
         self, *, search: str = "", status: str | None = None, after: str | None = None, limit: int = 50
     ) -> Listing:
         """Every word of `search` must be found. `after` is the `next` of the page before."""
-        return list_rows(self._refreshed(), search, status, after, limit)
+        return list_rows(self.each(), search, status, after, limit)
 
     def negotiation(self, source_id: str, id: str, *, party: str | None = None) -> NegotiationView:
         """With a `party`, by its name or JID, only what its own journal and preferences give."""
-        source = self._source(source_id)
-        source.refresh()
+        source = self.one(source_id)
         if (journals := source.journals) is None or id not in source.index.rows:
             if party is not None and source.names:
                 source.jid_of(party)
@@ -102,11 +116,6 @@ class Records:
                     self._gone += [(name, one) for one in self._sources[name].take_changes(gone=True)]
                 self._sources = {name: self._sources.get(name, source) for name, source in found.items()}
             return list(self._sources.values())
-
-    def _refreshed(self) -> list[Source]:
-        for source in (sources := self._scanned(thorough=True)):
-            source.refresh()
-        return sources
 
     def _source(self, name: str) -> Source:
         self._scanned(thorough=name not in self._sources)

@@ -79,8 +79,8 @@ async def play_on(stage: Stage, party: str, ruling: Ruling, watcher: Watcher | N
 
 
 def _seated(stage: Stage) -> AbstractContextManager[None]:
-    if (seats := present_seats() or stage._terminal) is None and stage.humans:
-        raise nobody_to_ask(" and ".join(stage.humans))
+    if (seats := present_seats() or stage._terminal) is None and stage._humans:
+        raise nobody_to_ask(" and ".join(stage._humans))
     return seated(seats)
 
 

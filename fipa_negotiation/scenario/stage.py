@@ -114,7 +114,7 @@ class Stage:
         return self._run.path
 
     @property
-    def humans(self) -> tuple[str, ...]:
+    def _humans(self) -> tuple[str, ...]:
         """The names of all parties that a person plays."""
         return self._scenario.humans
 

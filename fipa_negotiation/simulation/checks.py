@@ -140,7 +140,7 @@ def journals(after: Aftermath) -> Iterator[str]:
     for record in after.records.values():
         try:
             Verifier(trust).read(record.rows, with_private=True)
-            replayed = {one.conversation: sorted(deal.digest for deal in one.deals) for one in replay(record.rows)}
+            replayed = {one.conversation: sorted(deal.hash for deal in one.deals) for one in replay(record.rows)}
         except CheckError as error:
             yield f"the journal of {record.jid}: [{error.code}] {error.cause}"
         else:

@@ -32,7 +32,7 @@ class Downstream:
         if state != "prepared":
             self.breaches.append(f"was told to commit {transaction.id}, which was {state or 'never prepared'}")
         self.states[transaction.id] = "committed"
-        self.applied += [deal.digest for deal in transaction.deals]
+        self.applied += [deal.hash for deal in transaction.deals]
 
     def abort(self, transaction: Transaction) -> None:
         if self.states.get(transaction.id) == "committed":

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from fipa_negotiation.errors import InputError, needs_extra
+from fipa_negotiation.errors import InputError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.store import journal_file
 from fipa_negotiation.store.batch import Writer
 from fipa_negotiation.store.database import Database, Queries, Schema, Snapshots

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fipa_negotiation.advisor.desk import Desk
 from fipa_negotiation.advisor.operations import OPERATIONS
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.web.logs import error_fields, log
 from fipa_negotiation.web.server import MAX_BODY_BYTES, limited, serving, stop_on_signal

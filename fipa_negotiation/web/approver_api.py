@@ -6,7 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from fipa_negotiation.errors import CheckError, NegotiationError, is_store_failure, needs_extra
+from fipa_negotiation.errors import CheckError, NegotiationError, is_store_failure
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.runtime import approver_wire as wire
 from fipa_negotiation.runtime.config import clock
 from fipa_negotiation.scenario.approver_office import Call, Office

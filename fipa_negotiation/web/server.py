@@ -10,7 +10,8 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError, needs_extra
+from fipa_negotiation.errors import InputError, NegotiationError, UnavailableError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.hooks import is_loopback
 from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.wire import Json

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.scenario.config import AgentFile, load_config
 from fipa_negotiation.web.logs import configure_logs, log
 from fipa_negotiation.web.reloading import Reloader

@@ -15,7 +15,7 @@ from fipa_negotiation.runtime.config import World
 from fipa_negotiation.runtime.servers.launch import Server
 from fipa_negotiation.scenario.config import load_config
 from tests.conftest import need
-from tests.support.cli import COMMAND, cli, cli_json
+from tests.support.cli import WARM_COMMAND, cli, cli_json
 from tests.support.folders import found, introduce
 from tests.support.servers import Federation
 
@@ -50,7 +50,7 @@ async def running(path, **changes):
 
 
 async def command(*arguments, code=0):
-    line = [*COMMAND, *map(str, arguments), "--json"]
+    line = [*WARM_COMMAND, *map(str, arguments), "--json"]
     done = await asyncio.to_thread(subprocess.run, line, capture_output=True, text=True, check=False)
     assert done.returncode == code, done.stderr
     return json.loads(done.stdout)

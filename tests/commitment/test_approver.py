@@ -39,7 +39,7 @@ def spend(approver, own, price, now=NOW, commit=True):
     transaction, deals = deal(price, agent=own.chain.agent)
     approver.approve(own, transaction, deals, APPROVER.public, now)
     if commit is not None:
-        approver.settle(own, transaction, approver.decide(transaction, commit, [deals[0].digest], now)[0])
+        approver.settle(own, transaction, approver.decide(transaction, commit, [deals[0].hash], now)[0])
     return transaction, deals
 
 
@@ -116,7 +116,7 @@ def test_it_approves_only_its_agents_own_deal_of_this_conversation_in_the_budget
 def test_a_commit_for_an_agent_that_is_not_trusted_is_charged_before_the_agent_has_the_decision(approver, books):
     own = mandate(budget=100)
     transaction, deals = spend(approver, own, 40, commit=None)
-    assert approver.decide_for(own, transaction, True, [deals[0].digest], NOW)[1]
+    assert approver.decide_for(own, transaction, True, [deals[0].hash], NOW)[1]
     assert balances(books, own) == [(40, 0, 60)]
 
 
@@ -132,7 +132,7 @@ def test_a_commit_that_no_hold_backs_becomes_an_abort(approver, books):
 
 def test_a_token_with_no_budget_needs_no_hold_to_commit(approver):
     transaction, deals = deal(40)
-    assert approver.decide_for(mandate(), transaction, True, [deals[0].digest], NOW)[1]
+    assert approver.decide_for(mandate(), transaction, True, [deals[0].hash], NOW)[1]
 
 
 def test_nobody_has_another_agents_transaction_decided_even_by_delegating_to_its_jid(approver, books):

@@ -45,7 +45,7 @@ async def test_the_request_is_as_the_manual_shows_it():
     (body,), shown = erp.bodies, json.loads(example("plugins.md", "json", "phase"))
     (sent,) = body["deals"]
     assert (body.keys(), sent.keys()) == (shown.keys(), shown["deals"][0].keys())
-    assert (erp.requests[0].path, body["transaction"], sent["hash"]) == ("/deals/prepare", NAME, DEALS[0].digest)
+    assert (erp.requests[0].path, body["transaction"], sent["hash"]) == ("/deals/prepare", NAME, DEALS[0].hash)
     assert (sent["terms"], sent["value"], sent["currency"]) == ({"price": "5.00", "quantity": 20}, "100.00", "EUR")
 
 

@@ -167,7 +167,7 @@ def test_rules_override_utility_in_a_run():
 
 def test_without_the_extra_the_error_names_it():
     code = "import sys; sys.modules['celpy'] = None; import fipa_negotiation.commitment.rules_file"
-    assert ".[cel]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stderr
+    assert "[cel]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stderr
 
 
 WRITTEN = """\

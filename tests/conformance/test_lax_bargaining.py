@@ -101,7 +101,7 @@ def takes_any_refusal(honest, conversation, message, now):
 
 def takes_any_prepare(honest, voter, link, move, prepare):
     transaction = another(f"{voter._party.setup.conversation}/{ZERO[:16]}")
-    deal = voter._party.make_deal(link, prepare.salt).digest
+    deal = voter._party.make_deal(link, prepare.salt).hash
     try:
         return honest(voter, link, move, prepare)
     except CheckError:

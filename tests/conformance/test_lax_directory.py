@@ -27,7 +27,7 @@ AGENTS = {
         ),
         "DIR-3.*": unchecked(Catalogue.register),
         "DIR-4.* DIR-6.*": unchecked(Catalogue._check_change, "not-owner", "stale-entry"),
-        "DIR-5.*": unchecked(DirectoryEntry.check, "misaddressed"),
+        "DIR-5.*": unchecked(DirectoryEntry._check, "misaddressed"),
         "DIR-7.*": edited(Catalogue._lease, "min(entry.expires, ", "min("),
         "DIR-8.*": edited(Catalogue._is_listed, "self._presented(entry.jid)", "None"),
         "DIR-12.*": edited(Query._fits, "self.properties.items() <= service.properties.items()", "True"),

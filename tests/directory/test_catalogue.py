@@ -7,6 +7,7 @@ from fipa_negotiation.directory.catalogue import MAX_AGE, Capacity, Catalogue
 from fipa_negotiation.directory.entry import DirectoryEntry, Service
 from fipa_negotiation.directory.search import Query
 from fipa_negotiation.errors import CheckError
+from fipa_negotiation.runtime.directory_client import MAX_RESULTS
 from tests.support.entries import BEARINGS, DIRECTORY, NOW, OWNER, agent, signed, trust
 
 SEALS = (Service("seals"),)
@@ -23,12 +24,12 @@ class Pages:
         jws = signed(who, () if action == "deregister" else services, **{"issued": self.now} | given)
         try:
             change = getattr(self.catalogue, action)
-            return change(DirectoryEntry.read(jws), (sender or who).chain, self.capacity, self.now)
+            return change(DirectoryEntry._read(jws), (sender or who).chain, self.capacity, self.now)
         except CheckError as error:
             return error.code
 
     def listed(self):
-        entries = map(DirectoryEntry.read, self.catalogue.search(Query(), self.now).entries)
+        entries = map(DirectoryEntry._read, self.catalogue.search(Query(), self.now).entries)
         return [(entry.jid.partition("@")[0], entry.services[0].name) for entry in entries]
 
 
@@ -122,6 +123,12 @@ def test_an_unfit_entry_is_refused(pages, given, code):
     assert (pages.do("register", agent(), **given), pages.saved) == (code, {})
 
 
+def test_by_default_one_principal_cannot_fill_a_search(pages):
+    answers = [pages.do("register", agent(f"a{number}")) for number in range(MAX_RESULTS // 10 + 1)]
+    assert answers[-2:] == [3600, "directory-full"]
+    assert pages.do("register", agent("z", iss="Rival")) == 3600
+
+
 def test_room_is_limited_for_all_and_for_each_principal_but_not_for_those_who_are_in(pages):
     pages.capacity = Capacity(max_entries=3, max_per_principal=2)
     a, b, c = map(agent, "abc")
@@ -139,4 +146,4 @@ def test_pages_fit_a_message_and_give_each_entry_once(pages):
         first = pages.catalogue.search(query, pages.now)
         second = pages.catalogue.search(replace(query, after=first.next), pages.now)
         assert ([len(first.entries), len(second.entries)], second.next) == (sizes, None)
-        assert [DirectoryEntry.read(jws).jid for jws in first.entries + second.entries] == sorted(jids)
+        assert [DirectoryEntry._read(jws).jid for jws in first.entries + second.entries] == sorted(jids)

@@ -108,8 +108,23 @@ def test_an_agents_result_and_a_search_show_what_they_found(result):
     named = dict.fromkeys(["id", "conversation", "reference", "protocol", "reason"], "x")
     own = Result(**named, outcome="committed", deals=(deal,), certificates=(), utility=0.5, rounds=2)
     assert dict(zip(*shown(own, 0).rows, strict=True))["clause"] == HOSTILE
-    entry = DirectoryEntry("a@b", HOSTILE, (Service("bolts", role="seller"),), 0, 1, "d@b", "", None)
-    assert shown(SearchResult((entry,), False, ()), 0).rows[1] == [HOSTILE, "a@b", "bolts", "any", "seller"]
+    entry = DirectoryEntry(
+        jid="a@b",
+        principal=HOSTILE,
+        services=(Service("bolts", role="seller"),),
+        issued=0,
+        expires=1,
+        directory="d@b",
+        jws="",
+        _chain=None,
+    )
+    assert shown(SearchResult(entries=(entry,), truncated=False, rejected=()), 0).rows[1] == [
+        HOSTILE,
+        "a@b",
+        "bolts",
+        "any",
+        "seller",
+    ]
 
 
 def test_a_long_table_is_cut_and_says_so():

@@ -73,7 +73,7 @@ def test_of_many_releases_and_refunds_at_once_one_succeeds(run, escrow):
                 return (
                     other.release(run.certificate, run.fairness)
                     if number
-                    else other.refund(run.hash, run.signed(efficient=False))
+                    else other.refund(run.hash, fairness=run.signed(efficient=False))
                 )
             except CheckError as error:
                 return error.code
@@ -99,10 +99,14 @@ def test_nothing_else_releases_or_refunds_it(run, escrow):
         ("", "malformed"),
     ]
     for fairness, code in wrong:
-        assert refusal(escrow.release, run.certificate, fairness) == refusal(escrow.refund, run.hash, fairness) == code
+        assert (
+            refusal(escrow.release, run.certificate, fairness)
+            == refusal(escrow.refund, run.hash, fairness=fairness)
+            == code
+        )
     edited = run.certificate | {"deal": run.certificate["deal"] | {"salt": "0" * 32}}
     assert refusal(escrow.release, edited, run.fairness) == "bad-certificate"
-    assert refusal(escrow.refund, run.hash) == refusal(escrow.refund, run.hash, run.fairness) == "still-held"
+    assert refusal(escrow.refund, run.hash) == refusal(escrow.refund, run.hash, fairness=run.fairness) == "still-held"
     assert escrow.holds()[0].state == "held"
 
 
@@ -113,9 +117,9 @@ def test_a_certificate_allows_a_release_or_else_a_refund(run, escrow, required, 
     fairness = run.signed(**verdicts)
     if required or "rational" in verdicts:
         assert refusal(escrow.release, run.certificate, fairness) == "not-fair"
-        assert escrow.refund(run.hash, fairness).state == "refunded"
+        assert escrow.refund(run.hash, fairness=fairness).state == "refunded"
     else:
-        assert refusal(escrow.refund, run.hash, fairness) == "still-held"
+        assert refusal(escrow.refund, run.hash, fairness=fairness) == "still-held"
         assert escrow.release(run.certificate, fairness).state == "released"
 
 

@@ -48,7 +48,7 @@ async def test_both_get_the_same_verdicts_across_restarts_and_no_record_shows_pr
         await made.start("buyer")
         theirs, ours = await made.certify("seller"), await made.certify("buyer")
     assert replace(ours, jws="") == replace(theirs, jws="")
-    assert (ours.deal, ours.pareto_efficient) == (made.result.deals[0].digest, True)
+    assert (ours.deal, ours.pareto_efficient) == (made.result.deals[0].hash, True)
     assert ours.individually_rational == {"buyer@localhost": True, "seller@localhost": True}
     fields = {"v", "token", "time", "deal", "individually_rational", "pareto_efficient", "inputs"}
     assert Jws.split(ours.jws, Typ.FAIRNESS).unverified().keys() == fields
@@ -88,7 +88,7 @@ async def test_only_a_party_submits_and_only_its_own_preferences_for_a_committed
         await refused("unsupported-protocol", made.certify("buyer", referee=made.stage.jid("loser")))
         await waits(made.certify("buyer", timeout=0))
         assert (await made.certify("winner")).pareto_efficient
-        assert await made.ask("loser", "collect", {"deal": deal.digest}) == {"waiting_for": []}
+        assert await made.ask("loser", "collect", {"deal": deal.hash}) == {"waiting_for": []}
 
 
 async def test_waiting_deals_are_limited_across_a_restart_and_forgotten_in_time():

@@ -28,7 +28,7 @@ def test_a_missing_extra_is_named_before_anything_starts(monkeypatch):
     monkeypatch.setenv("FIPA_LLM_MODEL", "openai:small")
     monkeypatch.delitem(sys.modules, "fipa_negotiation.llm.provider", raising=False)
     monkeypatch.setitem(sys.modules, "pydantic_ai.direct", None)
-    assert '".[llm]"' in cli("run cost-and-quality", code=3).stderr
+    assert "[llm]" in cli("run cost-and-quality", code=3).stderr
 
 
 def test_reading_a_scenario_with_a_model_does_not_import_its_library():

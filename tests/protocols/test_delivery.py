@@ -116,7 +116,7 @@ def test_all_sides_agree_despite_loss_delay_and_duplication(net, scenario, seed)
         n.held.clear()
         n.run().advance(rng.uniform(0, 6) // 0.5 * 0.5)
     n.release().advance(1000)
-    deals = {name: {deal.digest for r in seat.results for deal in r.deals} for name, seat in n.seats.items()}
+    deals = {name: {deal.hash for r in seat.results for deal in r.deals} for name, seat in n.seats.items()}
     assert deals.pop("buyer") == set().union(*deals.values())
     for seat in n.seats.values():
         assert not seat.codes("misconduct") and seat.outcome != "in-doubt"

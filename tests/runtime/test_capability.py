@@ -205,6 +205,27 @@ def test_a_challenge_that_is_left_unanswered_fails(net):
     assert verdicts(n.open()) == ["slow REFUSE poor-record"]
 
 
+@pytest.mark.parametrize(
+    ("events", "verdict"),
+    [("login", "ACCEPT_AND_QUOTE proven"), ("", "REFUSE poor-record"), ("answer login", "REFUSE poor-record")],
+)
+def test_silence_is_excused_only_where_our_own_link_may_have_been_down(net, events, verdict):
+    def call_on(name):
+        wanted = Instruction(counterparties=[n[name].jid], protocol="contract-net", request={"quantity": 1}, reserve=90)
+        n.conversation = n["buyer"].node.open(wanted, None, n.now)
+        return n.run()
+
+    n = net(checked(slow=ABLE, other=ABLE))
+    n.hold = lambda label: label.startswith("slow") and bool(challenges(n))
+    call_on("slow").held.clear()
+    n.hold = lambda label: False
+    if "answer" in events:
+        call_on("other")
+    if "login" in events:
+        n["buyer"].node.reconnected(n.now)
+    assert verdicts(call_on("slow")) == [f"slow {verdict}"]
+
+
 def test_an_answer_to_another_nonce_fails(net):
     n = net(checked(parrot=ABLE))
     honest = n["parrot"].handlers["capability"]

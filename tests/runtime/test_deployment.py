@@ -70,7 +70,7 @@ async def agents(buyer, seller):
 async def close_a_deal(buyer, seller):
     bought = await buyer.negotiate(str(seller.jid))
     assert bought.outcome == "committed", bought.reason
-    assert (await seller.next_result()).deals[0].digest == bought.deals[0].digest
+    assert (await seller.next_result()).deals[0].hash == bought.deals[0].hash
 
 
 async def test_a_deal_closes_across_two_domains_and_again_after_one_restarts(federation):

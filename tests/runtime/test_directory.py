@@ -149,7 +149,7 @@ async def test_a_reload_brings_the_entry_up_to_date(m):
     principal = read_key(own.approver.books.with_name("principal.key"))
     abe._reconfigure(replace(own, mandate=issue("abe", principal, old.approver_key, grant)))
     async with asyncio.timeout(20):
-        while (await m["buyer"].directory.search("gears")).entries[0].chain.id == old.id:
+        while (await m["buyer"].directory.search("gears")).entries[0]._chain.id == old.id:
             await asyncio.sleep(0.05)
     abe._reconfigure(replace(abe._config, services=()))
     await m.until("gears", [])

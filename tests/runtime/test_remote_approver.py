@@ -54,7 +54,7 @@ def test_a_bad_url_is_refused_as_it_is_read(url, ca_file, code):
 
 async def test_only_the_approval_that_was_asked_for_is_taken(impostor):
     (line, answers), own, (transaction, deals) = impostor, mandate(), deal(1)
-    right = dump(Approval(1, transaction, deals[0].digest, own.chain.id, APPROVER.public.fingerprint, NOW))
+    right = dump(Approval(1, transaction, deals[0].hash, own.chain.id, APPROVER.public.fingerprint, NOW))
     changes = {"transaction": deal(1)[0], "deal": "0" * 64, "token": "0" * 64, "decider": "x"}
     wrong = [sign(Typ.APPROVAL, right | {key: value}, APPROVER) for key, value in changes.items()]
     wrong += [

@@ -106,7 +106,7 @@ async def test_a_buyer_thinks_in_its_own_terms_and_signs_in_the_agreed_ones():
             (await buyer.negotiate(seller.jid, request=request)).deals,
             (await seller.next_result()).deals,
         )
-    assert (own.digest, own.value, dict(own.signed.terms)) == (theirs.digest, theirs.value, dict(theirs.terms))
+    assert (own.hash, own.value, dict(own.signed.terms)) == (theirs.hash, theirs.value, dict(theirs.terms))
     assert (theirs.terms["quantity"], theirs.terms["item"], theirs.terms["liability_cap"]) == (500, "PUMP", 1)
     assert (own.terms["preis"], own.terms["liefertag"]) == (theirs.terms["price"] * 1000, request["liefertag"])
     assert Ledger(acme.parent / "ledger.db").bookings()[0]["terms"]["quantity"] == "0.5"

@@ -77,7 +77,7 @@ def commitment(given):
 NOTARY = Notary(Chain.parse(read("votes")["tokens"]))
 HASHES = {
     "ontology": lambda given: build_ontology(given, Place()).digest,
-    "deal": lambda given: read_deal(given, ONTOLOGY).digest,
+    "deal": lambda given: read_deal(given, ONTOLOGY).hash,
     "opening": lambda given: load(Opening, given).digest,
     "call": lambda given: Rfq(*call_of(given), ONTOLOGY).digest,
     "commitment": commitment,

@@ -182,4 +182,4 @@ def test_a_writer_upgrades_an_older_database_wholly_or_not_at_all_and_a_newer_on
 
 def test_the_missing_extra_is_named(url, elsewhere):
     said = elsewhere(url, "sys.modules['sqlalchemy'] = None; Books(location)").communicate()[0]
-    assert "[missing-extra]" in said and ".[postgres]" in said
+    assert "[missing-extra]" in said and "[postgres]" in said

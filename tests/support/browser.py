@@ -15,16 +15,19 @@ from tests.support.company import PATIENCE
 
 # Without these, Chromium calls its maker's hosts in the background.
 FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
+# The headless shell has the same engine without the browser's own windows, and takes half the time.
+_PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser"
+_FEWER_PROCESSES = ["--no-zygote", "--in-process-gpu", "--disable-software-rasterizer"]
 _TELL_OF_VIOLATIONS = "addEventListener('securitypolicyviolation', (e) => console.error(`CSP: ${e.violatedDirective}`))"
 
 
 @contextmanager
 def chromium():
-    need(path := shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not installed")
+    need(path := next(filter(None, map(shutil.which, _PROGRAMS)), None), "Chromium is not installed")
     expect.set_options(timeout=1000 * PATIENCE)
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=FLAGS.split()) as browser,
+        playwright.chromium.launch(executable_path=path, args=FLAGS.split() + _FEWER_PROCESSES) as browser,
     ):
         context = browser.new_context(reduced_motion="reduce", viewport={"width": 1100, "height": 700})
         context.set_default_timeout(1000 * PATIENCE)

@@ -13,7 +13,7 @@ import pytest
 from fipa_negotiation import NegotiationError, run_scenario, run_scenario_async
 from fipa_negotiation.scenario.records import Records
 from fipa_negotiation.store.journal import Store
-from tests.support.cli import COMMAND, cli
+from tests.support.cli import COMMAND, WARM_COMMAND, cli
 from tests.support.endings import ENDINGS
 from tests.support.scenarios import bargain
 from tests.support.views import sound
@@ -202,7 +202,7 @@ async def test_a_run_in_this_process_is_followed_from_other_threads():
 
 
 def test_a_run_in_another_process_is_followed():
-    command = [*COMMAND, "run", "procurement", "--bus", "memory", "--out", "runs/one"]
+    command = [*WARM_COMMAND, "run", "procurement", "--bus", "memory", "--out", "runs/one"]
     with Records([Path("runs")]) as records, subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         views = follow(records, lambda: process.poll() is not None)
     assert (views[-1].summary.status, process.returncode) == ("committed", 0)

@@ -108,7 +108,7 @@ async def test_two_approvers_share_one_store_and_one_of_them_serves_tls(acme):
             answers = await asyncio.gather(*calls, return_exceptions=True)
             assert sorted(getattr(a, "code", "ok") for a in answers) == ["ok"] * 14 + ["over-budget"] * 16
             transaction, (won,) = attempts[[isinstance(answer, list) for answer in answers].index(True)]
-            rivals = one.decide(own, transaction, True, [won.digest]), two.decide(own, transaction, False, [])
+            rivals = one.decide(own, transaction, True, [won.hash]), two.decide(own, transaction, False, [])
             assert len(set(await asyncio.gather(*rivals))) == 1
             first.http("POST", "/v1/revocations", acme.revoke(own)).raise_for_status()
             assert await result(two, own) == "token-revoked"

@@ -92,7 +92,7 @@ async def test_it_holds_decides_and_charges_and_each_step_may_be_repeated(acme, 
     await refused("over-budget", line.check_room(own, ONTOLOGY, Decimal("40.001")))
     await refused("over-budget", line.approve(own, *deal(41), acme.approver.public))
     for wish in True, False:
-        signed, commit = await line.decide(own, transaction, wish, [deals[0].digest])
+        signed, commit = await line.decide(own, transaction, wish, [deals[0].hash])
         assert commit and acme.balance(own) == (60, 0) and await line.settle(own, transaction, signed)
 
 
@@ -210,7 +210,7 @@ async def test_naming_a_false_coordinator_yields_no_approval_that_the_real_one_t
     own, (transaction, deals) = acme.mandate(), offered(70)
     (approval,) = await line.approve(own, transaction, deals, THIEF.public)
     vote = sign(
-        Typ.VOTE, dump(Vote(1, transaction, deals[0].digest, BUYER, own.chain.id, True, {}, approval)), acme.agent
+        Typ.VOTE, dump(Vote(1, transaction, deals[0].hash, BUYER, own.chain.id, True, {}, approval)), acme.agent
     )
     with pytest.raises(CheckError, match="another coordinator"):
         check_vote(vote, own.chain, deals[0], transaction, THEIRS.public)
@@ -227,10 +227,10 @@ async def test_a_commit_that_no_hold_backs_becomes_an_abort(acme, line):
     override = sign(Typ.OVERRIDE, dump(Override(1, overridden[0], BUYER, False, time.time())), acme.principal)
     assert await line.settle(own, overridden[0], override)
     for transaction, deals in unheld, (swapped[0], unheld[1]), overridden:
-        assert not (await line.decide(own, transaction, True, [deals[0].digest]))[1]
+        assert not (await line.decide(own, transaction, True, [deals[0].hash]))[1]
     unbudgeted, (transaction, deals) = acme.mandate(None), deal(1)
     await line.approve(unbudgeted, transaction, deals, acme.approver.public)
-    assert (await line.decide(unbudgeted, transaction, True, [deals[0].digest]))[1]
+    assert (await line.decide(unbudgeted, transaction, True, [deals[0].hash]))[1]
 
 
 async def test_a_delegate_in_another_agents_name_neither_sees_nor_decides_its_transactions(acme, line, connect):
@@ -242,7 +242,7 @@ async def test_a_delegate_in_another_agents_name_neither_sees_nor_decides_its_tr
     await refused("not-initiator", thief.decide(posing, transaction, False, []))
     junior, (transaction, deals) = delegated(acme, acme.mandate(), JUNIOR), deal(7, agent=JUNIOR)
     await thief.approve(junior, transaction, deals, acme.approver.public)
-    assert (await thief.decide(junior, transaction, True, [deals[0].digest]))[1] and acme.balance(junior) == (7, 0)
+    assert (await thief.decide(junior, transaction, True, [deals[0].hash]))[1] and acme.balance(junior) == (7, 0)
 
 
 async def test_a_reviewers_approval_is_good_for_one_commit(acme, line, approver):
@@ -251,7 +251,7 @@ async def test_a_reviewers_approval_is_good_for_one_commit(acme, line, approver)
     reviewed = widen(base, acme.principal, conversation, ONTOLOGY, [], Decimal("50.00"), time.time())
     await line.approve(reviewed, transaction, deals, key)
     await refused("token-used", line.approve(reviewed, f"{conversation}/{secrets.token_hex(8)}", deals, key))
-    await line.decide(reviewed, transaction, True, [deals[0].digest])
+    await line.decide(reviewed, transaction, True, [deals[0].hash])
     await refused("token-used", line.approve(reviewed, f"{conversation}/{secrets.token_hex(8)}", deals, key))
     await refused("beyond-authority", line.approve(reviewed, *deal(50), key))
     assert acme.balance(base) == (50, 0)
@@ -272,7 +272,7 @@ async def test_a_void_token_finishes_what_it_began_and_begins_nothing(acme, line
     await refused(code, line.approve(old, *deal(1), acme.approver.public))
     await refused(code, line.check_room(old, ONTOLOGY, Decimal(0)))
     await refused(code, line.statement(old))
-    signed, commit = await line.decide(old, begun[0], True, [begun[1][0].digest])
+    signed, commit = await line.decide(old, begun[0], True, [begun[1][0].hash])
     assert commit and await line.settle(old, begun[0], signed)
     assert await line.settle(old, voted[0], decision(THEIRS, voted[0], commit=True))
     await refused("over-budget", line.approve(acme.mandate(60, code), *deal(11), acme.approver.public))

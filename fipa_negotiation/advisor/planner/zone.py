@@ -19,7 +19,7 @@ class Outlook:
 
     def kindest(self, threshold: float) -> Terms | None:
         """The counterpart's best deal among those within both authorities that give us at least so much."""
-        return self._analysis.best_for(self._counterpart, {self._us: threshold})
+        return self._analysis._best_for(self._counterpart, {self._us: threshold})
 
     def in_zone(self, terms: Terms) -> bool:
         """Whether the counterpart could take an offer of ours."""
@@ -39,7 +39,7 @@ class Outlook:
             "batna": problem.batna,
             "reservation": reservation,
             "target": self._position(nash.terms if nash else None),
-            "aspiration": self._position(self._analysis.best_in_zone(self._us)),
+            "aspiration": self._position(self._analysis._best_in_zone(self._us)),
             "source": "structured",
             "inferred": False,
         }

@@ -177,7 +177,7 @@ async def _repeats_the_nonce(bench: Bench) -> None:
 async def _takes_only_its_own(bench: Bench) -> None:
     """It refuses a completion that is forged, another's, or for no deal of the two, and takes a sound one."""
     script, peer = await reach(bench, "done"), bench.peer
-    complete = partial(_completion, bench.target, deal=script.transaction.deal.digest)
+    complete = partial(_completion, bench.target, deal=script.transaction.deal.hash)
 
     async def hand_over(completion: str) -> Response:
         body = {"conversation": script.session.id, "completion": completion}

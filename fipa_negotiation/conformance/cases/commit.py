@@ -138,7 +138,7 @@ async def _other_deal(bench: Bench) -> None:
     }
     for what, other in others.items():
         wrong = f"the hash of a deal with another {what}"
-        await _refuses_prepare(script, "terms-changed", wrong, deal=other.digest, salt=deal.salt)
+        await _refuses_prepare(script, "terms-changed", wrong, deal=other.hash, salt=deal.salt)
     await script.play("prepare", "<vote-yes")
 
 

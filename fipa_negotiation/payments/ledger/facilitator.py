@@ -5,7 +5,8 @@ import time
 
 from pydantic import ValidationError
 
-from fipa_negotiation.errors import CheckError, NegotiationError, needs_extra
+from fipa_negotiation.errors import CheckError, NegotiationError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.answers import problem
 from fipa_negotiation.payments.ledger.accounts import Accounts, transaction_of
 from fipa_negotiation.payments.ledger.transfer import ALREADY_SETTLED, NETWORK, SCHEME, Transfer

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fipa_negotiation.authority import files
-from fipa_negotiation.errors import needs_extra
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.payments.ledger.transfer import NETWORK, SCHEME, Transfer, address_of
 from fipa_negotiation.signing.jws import Typ, sign
 from fipa_negotiation.wire import VERSION, Json, dump

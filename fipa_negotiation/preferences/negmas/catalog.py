@@ -3,7 +3,8 @@
 import inspect
 from importlib import import_module
 
-from fipa_negotiation.errors import InputError, brief, needs_extra, suggest
+from fipa_negotiation.errors import InputError, brief, suggest
+from fipa_negotiation.extras import needs_extra
 
 PREFIX = "negmas:"
 _PACKAGES = ("negmas.sao", "negmas_genius_agents", "negmas_negolog")

@@ -63,7 +63,7 @@ class Pledge(Commit):
         self._transaction = name = f"{party.setup.conversation}/{drawn.salts[0][:16]}"
         self._deal = deal = party.make_deal(self._link, drawn.salts[1])
         # It is never sent. It names the token whose approver decides, which is our own.
-        party.emit(prepare := Move(party.setup.me, self._link.peer, Prepare(name, deal.digest, deal.salt)))
+        party.emit(prepare := Move(party.setup.me, self._link.peer, Prepare(name, deal.hash, deal.salt)))
         party.ask(CastVotes(name, [deal], [prepare], party.review.waived_among([deal])), self._voted)
 
     def _voted(self, checked: Checked) -> None:

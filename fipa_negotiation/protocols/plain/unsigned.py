@@ -12,7 +12,7 @@ def marked(party: Party, deal: Deal) -> Deal:
 
 
 def keep_unsigned(party: Party, deal: Deal, own_vote: str, decision: str) -> None:
-    party.deals[deal.digest] = deal
+    party.deals[deal.hash] = deal
     evidence = {"vote": own_vote, "decision": decision}
     party.emit(Note("plain-deal", {"unsigned_by": list(deal.unsigned_by), "deal": deal.describe()} | evidence))
 

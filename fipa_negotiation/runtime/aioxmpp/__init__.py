@@ -2,7 +2,8 @@
 
 import sys
 
-from fipa_negotiation.errors import UnavailableError, needs_extra
+from fipa_negotiation.errors import UnavailableError
+from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.runtime.aioxmpp.loading import import_aioxmpp
 
 try:

@@ -10,20 +10,21 @@ from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.proofs.inquiry import Inquiry
 from fipa_negotiation.runtime.proofs.office import Office
 from fipa_negotiation.runtime.proofs.settings import Screening
+from fipa_negotiation.runtime.proofs.silences import Silences
 
 _AT_ONCE = 25  # With many more, our own backlog could make an honest bidder miss its deadline.
 
 
 class Examiner:
     def __init__(self, office: Office) -> None:
-        self._office = office
+        self._office, self._silences = office, Silences()
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def answer(self, case: Case, question: CheckCapability) -> Findings:
         # A call that began under a policy is checked to its end, even if a restart has taken that away.
         screening = (case.profile and case.profile.capability) or Screening(policy=Policy())
-        bidders = [Inquiry(self._office, case, screening, one) for one in question.bidders]
-        bench = [Inquiry(self._office, case, screening, one) for one in question.alternates]
+        bidders = [Inquiry(self._office, self._silences, case, screening, one) for one in question.bidders]
+        bench = [Inquiry(self._office, self._silences, case, screening, one) for one in question.alternates]
         slots = asyncio.Semaphore(_AT_ONCE)
 
         async def examine(inquiry: Inquiry) -> Verdict:

@@ -17,7 +17,7 @@ from fipa_negotiation.capability.challenge import Challenge
 from fipa_negotiation.capability.check import assess, check_capability
 from fipa_negotiation.capability.evidence import Trial
 from fipa_negotiation.capability.verdict import Verdict
-from fipa_negotiation.errors import CheckError, NegotiationError, brief
+from fipa_negotiation.errors import CheckError, NegotiationError, UnavailableError, brief
 from fipa_negotiation.protocols.screening import Applicant
 from fipa_negotiation.runtime.case import Case
 from fipa_negotiation.runtime.config import Plugin
@@ -27,6 +27,7 @@ from fipa_negotiation.runtime.proofs import records
 from fipa_negotiation.runtime.proofs.holdings import sort_known
 from fipa_negotiation.runtime.proofs.office import Office
 from fipa_negotiation.runtime.proofs.settings import Screening
+from fipa_negotiation.runtime.proofs.silences import Silences
 from fipa_negotiation.wire import Json, dump, load, parse_json, printable
 
 T = TypeVar("T")
@@ -34,7 +35,10 @@ _MAX_QUESTION = 100_000
 
 
 class Inquiry:
-    def __init__(self, office: Office, case: Case, screening: Screening, applicant: Applicant) -> None:
+    def __init__(
+        self, office: Office, silences: Silences, case: Case, screening: Screening, applicant: Applicant
+    ) -> None:
+        self._silences = silences
         self._office, self._case, self._screening, self._applicant = office, case, screening, applicant
         ontology, value = case.conversation.ontology, applicant.value
         value = (screening.value_at_risk or Decimal(0)) if value is None else value
@@ -134,17 +138,26 @@ class Inquiry:
         return solved.answer if solved and solved.nonce == challenge.nonce else None
 
     async def _ask(self, action: str, body: Json, kind: type[T]) -> T | None:
+        logins = self._office.at_node(lambda node, now: node.logins)
         try:
-            return load(kind, (await self._office.ask(self.jid, PROTOCOL, action, body, self._screening.timeout)).body)
+            reply = await self._office.ask(self.jid, PROTOCOL, action, body, self._screening.timeout)
+            self._office.at_node(self._silences.heard)
+            return load(kind, reply.body)
         except NegotiationError as error:  # If it is our own agent that has halted, noting it raises.
             self._note("no-proof", f"{self.jid} gave no answer to {action!r} that counts: {error.code}", str(error))
+            if action == "challenge" and isinstance(error, UnavailableError):
+                self._silences.note(body["nonce"], self.jid, self.job.task, logins)
             return None
 
     def _recall(self, node: Node, now: float) -> records.Examination:
+        self._silences.excuse(node)
+        return self._on_record(node, now)
+
+    def _on_record(self, node: Node, now: float) -> records.Examination:
         return records.recall(node.outbox.journal, self.jid, self.job.task, now - self._screening.policy.fresh_for)
 
     def _amend(self, shown: Shown | None, trial: Trial | None, node: Node, now: float) -> None:
-        known = self._recall(node, now)
+        known = self._on_record(node, now)
         known = replace(known, trials=(*known.trials, trial)) if trial else replace(known, shown=shown, shown_at=now)
         records.remember(node.outbox.journal, self.jid, self.job.task, known)
 

@@ -69,3 +69,8 @@ def recall(journal: Cards, subject: str, task: str, since: float) -> Examination
 
 def remember(journal: Journal, subject: str, task: str, examination: Examination) -> None:
     journal.put(Kind.EXAMINATION, _key(subject, task), dump(examination))
+
+
+def forget_trial(journal: Journal, subject: str, task: str, nonce: str) -> None:
+    known = recall(journal, subject, task, since=0)
+    remember(journal, subject, task, replace(known, trials=tuple(one for one in known.trials if one.nonce != nonce)))

@@ -53,7 +53,7 @@ async def certify_fairness(
     await host.durable()
     certified, text = host.at_node(partial(_prepare, str(conversation), counterparty, preferences))
     while True:
-        progress, chain = await ask("collect", Collect(certified.deal.digest))
+        progress, chain = await ask("collect", Collect(certified.deal.hash))
         if progress.input != digest(text):
             progress, _ = await ask("submit", Submit(certified.describe(), _seal(text, chain, certified)))
         if progress.certificate is not None:
@@ -86,13 +86,13 @@ def _prepare(
     case = rebuild(journal.thread(summary.body["conversation"]), Archive(journal), config)
     certified = _choose(case, counterparty, config.jid)
     deal, allowed = certified.deal, case.translation.allowed if case.translation else {}
-    if card := journal.get(Kind.DISCLOSURE, deal.digest):
+    if card := journal.get(Kind.DISCLOSURE, deal.hash):
         if given is not None and _restated(case, given) != parse_json(card.body["text"])["preferences"]:
             cause = "this agent has given other preferences for this deal"
             raise CheckError("already-disclosed", cause, "Ask again without any.")
         return certified, card.body["text"]
     text = write_disclosure(deal, config.jid, config.world.draw(), _restated(case, given), allowed)
-    journal.put(Kind.DISCLOSURE, deal.digest, {"v": VERSION, "text": text})
+    journal.put(Kind.DISCLOSURE, deal.hash, {"v": VERSION, "text": text})
     return certified, text
 
 

@@ -32,7 +32,7 @@ class Docket:
         self, certified: Certificate, asker: Chain, told: str, box: str, limits: RefereeLimits, now: float
     ) -> None:
         """`told` is the hash of the disclosure in the box."""
-        deal = certified.deal.digest
+        deal = certified.deal.hash
         card = self.find(deal, asker, now) or self._open(certified, asker, limits, now)
         party = next(party for party in card["parties"] if party["jid"] == asker.agent)
         if party.setdefault("input", told) != told:
@@ -53,7 +53,7 @@ class Docket:
 
     def _open(self, certified: Certificate, asker: Chain, limits: RefereeLimits, now: float) -> Json:
         parties = [_describe(certified.chains[jid]) for jid in certified.deal.parties]
-        if self.journal.get(Kind.JUDGEMENT, certified.deal.digest) or not any(_stands_for(asker, p) for p in parties):
+        if self.journal.get(Kind.JUDGEMENT, certified.deal.hash) or not any(_stands_for(asker, p) for p in parties):
             raise CheckError("unknown-deal", f"{asker.agent} is no party to this deal", "Each party submits its own.")
         opener = asker.principal_key.fingerprint
         own = sum(principal == opener for principal, _ in self._waiting.values())

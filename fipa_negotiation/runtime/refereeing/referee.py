@@ -54,7 +54,7 @@ class Referee:
         read_disclosure(text := _open(body.box, node), certified.deal, enquiry.chain.agent)
         limits = config.serves_referee or RefereeLimits()
         self._docket(node).file(certified, enquiry.chain, digest(text), body.box, limits, now)
-        return certified.deal.digest
+        return certified.deal.hash
 
     def _opened(self, deal: str, enquiry: Enquiry, node: Node, now: float) -> tuple[Json, dict[str, str]] | None:
         """The deal's certificate and each party's disclosure, if it is ready to be judged."""

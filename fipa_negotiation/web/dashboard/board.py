@@ -10,6 +10,7 @@ from typing import Literal, Self
 from fipa_negotiation.authority.files import read_key
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.runtime.seats import SeatQuestion
+from fipa_negotiation.scenario.backstage import billing_of
 from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.scenario.run import play as play_stage
 from fipa_negotiation.signing.keys import PrivateKey
@@ -41,7 +42,7 @@ class Board:
 
     def __init__(self, showing: Showing) -> None:
         self.showing, self.library = showing, Library(showing.sources)
-        self.events = Events(partial(self.library.off_loop, lambda: self.library.records.news()))
+        self.events = Events(partial(self.library.off_loop, self.library.news))
         self.seating = Seating(self._tell_of_seat)
         self.player = Player(self._tell_of_run, self.seating)
         self.inbox, self.desk = Inbox(self.library), ReviewDesk(self.library, self.player, showing.principal_keys)
@@ -67,7 +68,9 @@ class Board:
         stage = await self.library.off_loop(stage_for, wanted, self.showing.runs)
         self.player.begin(play := Play(stage), partial(play_stage, stage))
         await play.until(lambda: play.negotiation, _TO_OPEN)
-        await play.until(lambda: all((name, "opened") in play.seen for name in stage.humans[:1]), _TO_BE_CALLED)
+        await play.until(
+            lambda: all((name, "opened") in play.seen for name in billing_of(stage).human[:1]), _TO_BE_CALLED
+        )
         if play.error and play.negotiation is None:
             raise play.error
         return play

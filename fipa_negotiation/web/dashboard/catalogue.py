@@ -1,13 +1,12 @@
 """The scenarios that a page may start. A scenario may name code, so a request can choose only among the bundled."""
 
-import secrets
-import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.provision import folder_name
 from fipa_negotiation.scenario.seating import read_humans
 from fipa_negotiation.scenario.stage import Stage
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names
@@ -24,7 +23,7 @@ def stage_for(wanted: NewRun, runs: Path) -> Stage:
     if (file := _files().get(wanted.scenario)) is None:
         fix = suggest(wanted.scenario, _files())
         raise InputError("bad-value", f"{brief(wanted.scenario)} is not a bundled scenario", fix, field="scenario")
-    out = runs / f"{file.stem}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+    out = runs / folder_name(file.stem)
     return Stage(file, bus=wanted.bus, seed=wanted.seed, out=out, _human=wanted.human, pace=wanted.pace)
 
 

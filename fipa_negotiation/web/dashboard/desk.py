@@ -14,6 +14,7 @@ from pathlib import Path
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.rulings import Ruling
+from fipa_negotiation.scenario.backstage import billing_of
 from fipa_negotiation.scenario.pacing import reopen_to_watch
 from fipa_negotiation.scenario.reviewing import PATIENCE, Prepared, Queues, being_played, sole_reviewer
 from fipa_negotiation.scenario.run import play_on
@@ -47,7 +48,7 @@ class ReviewDesk:
             else:
                 prepared, play = await self._play_on(found.path, prepare)
                 taken = (prepared.queue.name, "ruling") in play.seen
-        unseen = play and play.stage.humans and prepared.queue.name not in play.stage.humans
+        unseen = play and (people := billing_of(play.stage).human) and prepared.queue.name not in people
         about = {"item": name, "source": source, "negotiation": prepared.item["negotiation"]}
         return Ruled(**about, taken=taken, run=play.id if play else None, signed=[] if unseen else prepared.signed)
 

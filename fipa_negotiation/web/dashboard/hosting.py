@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.runtime.seats import Seats, seated
-from fipa_negotiation.scenario import provision
 from fipa_negotiation.scenario.agent_spec import ListenSpec
+from fipa_negotiation.scenario.backstage import check_folder
 from fipa_negotiation.scenario.outcome import RunResult
 from fipa_negotiation.scenario.run import Watcher, play
 from fipa_negotiation.scenario.stage import Stage
@@ -56,7 +56,7 @@ async def hosting(board: Board, listen: ListenSpec) -> AsyncIterator[str]:
 async def hosting_run(stage: Stage, out: Path | None, port: int | None) -> AsyncIterator[RunHost]:
     """It shows ./runs too, and keeps there what its page starts, as `run` would."""
     if out:  # A folder that will not do is told at once, and not when the page has been opened.
-        provision.release(provision.claim(out, stage._scenario))
+        check_folder(stage, out)
     stop, listen, runs = stop_on_signal(), _loopback(port), Path("runs")
     board = Board(Showing("run", [out, runs] if out else [runs], Access.of(listen), runs))
     board.featured = Play(stage)

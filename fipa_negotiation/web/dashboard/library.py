@@ -10,8 +10,8 @@ from typing import TypeVar, cast
 
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.runtime.cards import Kind, with_certificates
-from fipa_negotiation.runtime.guard import _in_thread
-from fipa_negotiation.scenario.record_sources import Source, source_id
+from fipa_negotiation.runtime.guard import in_thread
+from fipa_negotiation.scenario.record_sources import source_id
 from fipa_negotiation.scenario.records import Records
 from fipa_negotiation.scenario.reviewing import Queues
 from fipa_negotiation.views.listing import list_rows
@@ -33,45 +33,22 @@ def id_of(source: Path) -> str:
     return source_id(os.path.realpath(source))
 
 
-class Shelves(Records):
-    """With what the review queue needs: the sources themselves, and which of them have items that wait."""
-
-    def __init__(self, sources: Sequence[Path]) -> None:
-        super().__init__(sources)
-        self._waiting = {(one.id, name) for one in self._sources.values() for name in one.index.pending}
-
-    def each(self) -> list[Source]:
-        return self._refreshed()
-
-    def one(self, name: str) -> Source:
-        (source := self._source(name)).refresh()
-        return source
-
-    def news(self) -> list[str]:
-        """As events. Only one caller may ask."""
-        found = []
-        for source, name in self.changes():
-            found.append(event("negotiation", source=source, negotiation=name))
-            waits = (known := self._sources.get(source)) is not None and name in known.index.pending
-            if waits or (source, name) in self._waiting:
-                found.append(event("reviews", source=source))
-            (self._waiting.add if waits else self._waiting.discard)((source, name))
-        return found
-
-
 class Library:
     """`off_loop` is for the server's loop, and the rest for what it runs."""
 
     def __init__(self, sources: Sequence[Path]) -> None:
         self._sources, self._readers = sources, asyncio.Semaphore(_READERS)
         self._opening = threading.Lock()
-        self._records: Shelves | None = None
+        self._records: Records | None = None
+        self._pending: set[tuple[str, str]] = set()
 
     @property
-    def records(self) -> Shelves:
+    def records(self) -> Records:
         """Opening thousands of runs takes seconds, for which the server's start does not wait."""
         with self._opening:
-            self._records = self._records or Shelves(self._sources)
+            if self._records is None:
+                self._records = Records(self._sources)
+                self._pending = self._records.pending()
             return self._records
 
     def close(self) -> None:
@@ -80,10 +57,21 @@ class Library:
 
     async def off_loop(self, work: Callable[..., T], *arguments: object) -> T:
         async with self._readers:  # A pool's threads are waited for at exit, however long a read takes.
-            value, error = await asyncio.wrap_future(_in_thread(work, arguments))
+            value, error = await asyncio.wrap_future(in_thread(work, arguments))
         if error:
             raise error
         return cast(T, value)
+
+    def news(self) -> list[str]:
+        """As events. Only one caller may ask."""
+        found, changes = [], self.records.changes()
+        pending = self.records.pending() if changes else set()
+        for change in changes:
+            found.append(event("negotiation", source=change[0], negotiation=change[1]))
+            if change in pending or change in self._pending:
+                found.append(event("reviews", source=change[0]))
+            (self._pending.add if change in pending else self._pending.discard)(change)
+        return found
 
     def listing(self, query: ListQuery) -> Listing:
         sources = [as_listed(source) for source in self.records.each()]

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from fipa_negotiation.runtime.seats import SeatPreview, SeatQuestion
+from fipa_negotiation.scenario.backstage import billing_of
 from fipa_negotiation.web.dashboard import shapes
 from fipa_negotiation.web.dashboard.answers import Our, shaped
 from fipa_negotiation.web.dashboard.bodies import Move, NewRun
@@ -92,13 +93,10 @@ def _described(play: Play) -> shapes.Run:
     stage, error = play.stage, play.error
     return shapes.Run(
         id=play.id,
-        scenario=stage._scenario.name,
+        **billing_of(stage)._asdict(),
         state=play.state,
         source=play.source,
         negotiation=play.negotiation,
-        bus=stage._bus.name,
-        pace=stage._pace,
-        human=list(stage.humans),
         outcome=play.result.outcome if play.result else None,
         error=Problem(code=error.code, cause=error.cause, fix=error.fix, field=None) if error else None,
     )

@@ -58,7 +58,7 @@ print([name for name in sys.modules if name.startswith("negmas")])
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "negmas.sao", None)
-    with pytest.raises(UnavailableError, match=r"missing-extra.*\.\[negmas\]"):
+    with pytest.raises(UnavailableError, match=r"missing-extra.*\[negmas\]"):
         duel("negmas:Boulware", "linear")
 
 

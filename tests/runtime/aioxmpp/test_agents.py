@@ -53,7 +53,7 @@ async def test_it_closes_a_deal_with_spade_in_either_role(bus, ours, encryption,
         made = [on_aioxmpp(stage, name) if name == ours else stage.agent(name) for name in ("buyer", "seller")]
         async with running(*made) as (buyer, seller):
             bought, sold = await buyer.negotiate(**stage.opening()), await seller.next_result()
-    assert bought.outcome == sold.outcome == "committed" and bought.deals[0].digest == sold.deals[0].digest
+    assert bought.outcome == sold.outcome == "committed" and bought.deals[0].hash == sold.deals[0].hash
     assert len(cli_json(f"audit verify {stage.run_dir}")["records"]) == 2
     assert not [record for record in caplog.records if record.name.startswith(("aioxmpp", "asyncio", "fipa"))]
 
@@ -148,7 +148,7 @@ def test_the_commands_need_no_spade_and_outlast_a_restart_of_the_server(pair):
 
 def test_without_the_extra_the_error_says_how_to_get_it(pair):
     error = negotiate(*pair[1:], command_without("aioxmpp"))["error"]
-    assert error["code"] == "missing-extra" and ".[aioxmpp]" in error["fix"]
+    assert error["code"] == "missing-extra" and "[aioxmpp]" in error["fix"]
 
 
 def test_load_agent_honours_the_transport_and_a_spade_agent_refuses_it(pair, monkeypatch):

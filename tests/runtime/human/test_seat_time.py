@@ -85,7 +85,7 @@ async def test_the_question_goes_when_the_other_side_withdraws():
 def test_a_file_with_a_person_keeps_the_times_that_it_sets_and_an_option_stretches_them():
     scenario = bargain(HUMAN, {"reply_timeout": 5}, deadline={"seconds": 60})
     written, asked = Stage(scenario), Stage(scenario, _human="seller")
-    assert (written.humans, asked.humans) == (("buyer",), ("buyer", "seller"))
+    assert (written._humans, asked._humans) == (("buyer",), ("buyer", "seller"))
     assert [rules(written, party).reply_timeout for party in ("buyer", "seller")] == [1800, 5]
     assert (rules(written, "buyer").seconds, rules(written, "buyer").offer_ttl) == (60, 3600)
     stretched = rules(asked, "seller")
