@@ -24,7 +24,8 @@ from measuring import Figures, megabytes, parser_for, report
 from fipa_negotiation.lab.analyze import analyze_scenario
 from fipa_negotiation.lab.loop import play
 from fipa_negotiation.scenario.generate import generate_scenario
-from fipa_negotiation.scenario.load import Scenario, build_scenario, load_scenario
+from fipa_negotiation.scenario.load import build_scenario, load_scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 
 T = TypeVar("T")

@@ -17,7 +17,8 @@ from fipa_negotiation.preferences.catalog import BARGAINERS
 from fipa_negotiation.preferences.opponents import ConcessionModel, FrequencyModel
 from fipa_negotiation.preferences.strategy import Turn
 from fipa_negotiation.scenario.generate import generate_scenario
-from fipa_negotiation.scenario.load import Scenario, load_scenario
+from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.model import Scenario
 
 FIRST_SEED, DOMAINS, QUICK_DOMAINS = 20_000, 60, 6
 WATCHED, OFFERS = ("boulware", "micro", "adaptive"), 50

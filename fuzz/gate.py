@@ -14,7 +14,8 @@ from typing import Any
 from nacl.signing import SigningKey
 
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import UNSEQUENCED, Content, Hello, read_content
+from fipa_negotiation.acl.content import Content, Hello
+from fipa_negotiation.acl.kinds import UNSEQUENCED, read_content
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Revocations, Root, Trust
 from fipa_negotiation.errors import CheckError

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from fipa_negotiation.acl.content import _KINDS, TAGS, UNSEQUENCED
+from fipa_negotiation.acl.kinds import _KINDS, TAGS, UNSEQUENCED
 from fipa_negotiation.acl.message import Envelope
 from fipa_negotiation.audit.certificates import _Certificate, _Deal
 from fipa_negotiation.authority.token import Claims

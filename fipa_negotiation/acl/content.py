@@ -9,20 +9,12 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from fipa_negotiation.acl.combinatorial import Allotment, BundleBid, Lot
+from fipa_negotiation.acl.combinatorial import BundleBid
+from fipa_negotiation.acl.parts import Agenda, Auction, Award, English, Meeting, Reveal, Role
 from fipa_negotiation.acl.rounds import CallRound
-from fipa_negotiation.acl.scoring import ScoringRule
-from fipa_negotiation.errors import CheckError, brief
-from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Reason, Terms
-from fipa_negotiation.signing.keys import Jwk
-from fipa_negotiation.wire import Code, Digest, Flag, Instant, Jid, Json, Record, Salt, Text, TransactionId, load
+from fipa_negotiation.wire import Code, Digest, Flag, Instant, Jid, Json, Record, Salt, Text, TransactionId
 
-Role = Literal["buyer", "seller"]
-Disclosure = Literal["price-setter", "full"]
-MinStep = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,14})(\.[0-9]{1,9})?%?$")]
-MAX_SECONDS = 10 * 366 * 86400
-MAX_ROUNDS = 1_000_000
 MAX_REMARK = 280
 Remark = Annotated[str, Field(min_length=1, max_length=MAX_REMARK, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 
@@ -48,84 +40,6 @@ class Step(Content):
     __slots__ = ()
     performative = "inform"
     step: str
-
-
-@dataclass(frozen=True, slots=True)
-class Agenda(Record):
-    """What the opening message fixes for the whole conversation."""
-
-    ontology: Digest
-    request: Terms
-    role: Role | None = None
-    rounds: Annotated[int, Field(strict=True, ge=1, le=MAX_ROUNDS)] | None = None
-    seconds: Annotated[float, Field(strict=True, gt=0, le=MAX_SECONDS)] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Bidder(Record):
-    jid: Jid
-    key: Jwk
-
-
-@dataclass(frozen=True, slots=True)
-class Auction(Record):
-    """The rules that a Vickrey call fixes. The order of `bidders` breaks ties."""
-
-    bidders: tuple[Bidder, ...]
-    disclosure: Disclosure
-    reveal_by: Instant
-    reserve: Terms | None = None
-    scoring: ScoringRule | None = None
-    lot: Lot | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class English(Record):
-    """The rules that an English auction's call fixes. Without `bidders`, they stay unknown to each other."""
-
-    min_step: MinStep
-    extension: Annotated[float, Field(strict=True, ge=0, le=MAX_SECONDS)]
-    closes_by: Instant
-    reserve: Terms | None = None
-    bidders: tuple[Bidder, ...] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Meeting(Record):
-    """Who meets. `parties` are in the order of their turns, the chair first."""
-
-    parties: tuple[Jid, ...]
-    tokens: dict[Jid, tuple[str, ...]]
-    """The chain of every member but the chair."""
-    mediator: Jid | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Reveal(Record):
-    salt: Salt
-    listing: Digest
-
-
-@dataclass(frozen=True, slots=True)
-class OpenBid(Record):
-    bidder: Jid
-    terms: Terms
-    salt: Salt
-
-
-@dataclass(frozen=True, slots=True)
-class Award(Record):
-    """The result of a Vickrey RFQ, the same for every bidder."""
-
-    listing: Digest
-    excluded: tuple[Jid, ...]
-    winner: Jid | None = None
-    price: Terms | None = None
-    setter: str | None = None
-    """The signed message that revealed the bid which sets the price."""
-    bids: tuple[OpenBid, ...] | None = None
-    allotment: Allotment | None = None
-    """In a combinatorial auction, in place of the four above."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -429,53 +343,3 @@ class Failed(Response):
     outcome: Literal["failure"] = "failure"
 
     act = "failure"
-
-
-# These take no sequence number and are never acknowledged: whatever caused one will cause it again.
-UNSEQUENCED = frozenset(kind.performative for kind in (NotUnderstood, Hello, Receipt, Status, Request, Response))
-
-_PLAIN = (
-    Cfp,
-    Propose,
-    Counter,
-    Accept,
-    Reject,
-    Withdraw,
-    Refuse,
-    Defer,
-    Failure,
-    NotUnderstood,
-    Hello,
-    Receipt,
-    Status,
-    Request,
-)
-_KINDS: dict[tuple[str, str], type[Content]] = {(kind.performative, ""): kind for kind in _PLAIN} | {
-    ("inform", "seal"): Seal,
-    ("inform", "seal-receipt"): SealReceipt,
-    ("inform", "list"): Listing,
-    ("inform", "standing"): Standing,
-    ("inform", "confirm"): Confirm,
-    ("inform", "done"): Done,
-    ("inform", "join"): Join,
-    ("inform", "turn"): YourTurn,
-    ("inform", "relay"): Relay,
-    ("inform", "pass"): Pass,
-    ("inform", "resume"): Resume,
-    ("inform", "reopen"): Reopen,
-    ("commit", "prepare"): Prepare,
-    ("commit", "vote"): Voted,
-    ("commit", "decision"): Decided,
-    ("commit", "ack"): Ack,
-    ("response", "inform"): Informed,
-    ("response", "refuse"): Declined,
-    ("response", "failure"): Failed,
-}
-TAGS = {"inform": "step", "commit": "phase", "response": "outcome"}
-
-
-def read_content(performative: str, data: Json, ontology: Ontology | None) -> Content:
-    tag = str(data.get(TAGS[performative])) if performative in TAGS else ""
-    if (kind := _KINDS.get((performative, tag))) is None:
-        raise CheckError("malformed", f"{brief(f'{performative} {tag}'.strip())} is not a kind of message")
-    return load(kind, data, ontology)

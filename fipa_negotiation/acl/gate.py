@@ -7,7 +7,8 @@ by the conversation's channel, and the move by its protocol's table. The gate ch
 from collections.abc import Callable
 from itertools import accumulate
 
-from fipa_negotiation.acl.content import UNSEQUENCED, Hello
+from fipa_negotiation.acl.content import Hello
+from fipa_negotiation.acl.kinds import UNSEQUENCED
 from fipa_negotiation.acl.message import MAX_BYTES, MAX_NESTING, Envelope, Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError

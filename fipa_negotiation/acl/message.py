@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from fipa_negotiation.acl.content import TAGS, Hello
+from fipa_negotiation.acl.content import Hello
+from fipa_negotiation.acl.kinds import TAGS
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.signing.jws import Typ, sign

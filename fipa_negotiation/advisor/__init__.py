@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from fipa_negotiation.advisor.bidding import VickreyAnswer
-    from fipa_negotiation.advisor.certificates import Issuer, KeySource
+    from fipa_negotiation.advisor.certificates import Issuer
     from fipa_negotiation.advisor.claims import GeneralAnswer, VerifyAnswer
     from fipa_negotiation.advisor.equilibria import NashAnswer
     from fipa_negotiation.advisor.haggling import CounterAnswer, NegotiateAnswer
+    from fipa_negotiation.advisor.key_files import KeySource
     from fipa_negotiation.advisor.planner.answer import SessionAnswer
     from fipa_negotiation.advisor.terms import DealAnswer, RefereeAnswer
     from fipa_negotiation.advisor.vetting import CapabilityAnswer
@@ -57,7 +58,8 @@ def verify(*, key: "KeySource | None" = None, trust_keys: "Iterable[KeySource]" 
 
 def pubkey(*, key: "KeySource | None" = None) -> "Issuer":
     """`GET /pubkey`."""
-    from fipa_negotiation.advisor.certificates import issuer_of, own_key
+    from fipa_negotiation.advisor.certificates import issuer_of
+    from fipa_negotiation.advisor.key_files import own_key
 
     return issuer_of(own_key(key).public)
 

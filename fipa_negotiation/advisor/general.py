@@ -12,9 +12,10 @@ from fipa_negotiation.advisor.general_terms import GeneralDeal, GeneralFinding, 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import pinned
 from fipa_negotiation.ontology.spec import OntologySpec, build_ontology, load_ontology, read_terms
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Terms, Value, pinned, spell_terms, word
+from fipa_negotiation.ontology.values import Terms, Value, spell_terms, word
 from fipa_negotiation.preferences.spec import build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.scenario.workspace import BUNDLED, bundled_names

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fipa_negotiation.advisor.bodies import plain
-from fipa_negotiation.advisor.certificates import KeySource, key_path, own_key, trusted_key
+from fipa_negotiation.advisor.key_files import KeySource, key_path, own_key, trusted_key
 from fipa_negotiation.advisor.operations import OPERATIONS, Keys, signed
 from fipa_negotiation.advisor.planner.answer import SessionAnswer
 from fipa_negotiation.advisor.planner.request import SessionRequest

@@ -1,6 +1,7 @@
 """Recomputes the award of a Vickrey or second-score RFQ from the bids in the buyer's record."""
 
-from fipa_negotiation.acl.content import Award, Cfp
+from fipa_negotiation.acl.content import Cfp
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.audit.sealed import SealedAudit
 from fipa_negotiation.errors import CheckError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal

@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Decided, Prepare, Propose, Reject, read_content
+from fipa_negotiation.acl.content import Accept, Cfp, Decided, Prepare, Propose, Reject
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Message
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.audit.sealed import SealedAudit
 from fipa_negotiation.bundles.market import Allocation, Bid, Market

@@ -1,6 +1,7 @@
 """Recomputes an English auction from its initiator's record, which holds every bid, even an anonymous one."""
 
-from fipa_negotiation.acl.content import Accept, Cfp, Confirm, Propose, Refuse, Reject, Standing, Withdraw, read_content
+from fipa_negotiation.acl.content import Accept, Cfp, Confirm, Propose, Refuse, Reject, Standing, Withdraw
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope, Message
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.errors import CheckError

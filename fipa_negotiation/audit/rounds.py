@@ -7,7 +7,8 @@ award is made of proposals that stood.
 from collections import defaultdict
 from decimal import Decimal
 
-from fipa_negotiation.acl.content import Accept, Cfp, Defer, Prepare, Propose, read_content
+from fipa_negotiation.acl.content import Accept, Cfp, Defer, Prepare, Propose
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope, Message, initiator_of
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology

@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Generic
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Listing, Propose, Reject, Seal, read_content
+from fipa_negotiation.acl.content import Accept, Cfp, Listing, Propose, Reject, Seal
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Message
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.audit.identities import Identities
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology

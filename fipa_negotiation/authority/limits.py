@@ -10,8 +10,9 @@ from pydantic import Field, PlainSerializer, PlainValidator, StrictBool, StrictI
 
 from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
+from fipa_negotiation.ontology.ranges import Range, Ranges, intersect
 from fipa_negotiation.ontology.terms import MONEY_PLACES, Term
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, read_date, read_decimal, read_name, spell
+from fipa_negotiation.ontology.values import Terms, read_date, read_decimal, read_name, spell
 from fipa_negotiation.wire import Record, Text
 
 Period = Literal["day", "week", "month", "quarter", "year"]

@@ -13,8 +13,9 @@ from fipa_negotiation.authority.limits import Limits, spell_bounds
 from fipa_negotiation.authority.token import Charge, Mandate
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Terms, Value
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.signing.keys import PrivateKey
 
 

@@ -113,7 +113,7 @@ def _showing(
     proxies: list[str] | None,
     keys: list[Path] | None,
 ) -> "Showing":
-    from fipa_negotiation.advisor.certificates import data_folder
+    from fipa_negotiation.advisor.key_files import data_folder
     from fipa_negotiation.web.dashboard.access import Access
     from fipa_negotiation.web.dashboard.board import Showing, check_sources, read_principal_keys
 
@@ -132,8 +132,8 @@ def _desk(
     quota: int,
     learn: Path | None,
 ) -> Iterator["Desk"]:
-    from fipa_negotiation.advisor.certificates import key_path, own_key, trusted_key
     from fipa_negotiation.advisor.desk import Desk, Limits
+    from fipa_negotiation.advisor.key_files import key_path, own_key, trusted_key
     from fipa_negotiation.documents.place import Place
     from fipa_negotiation.llm.spec import HOW_TO_CONFIGURE, ModelSpec
 

@@ -10,7 +10,8 @@ from fipa_negotiation.cli.output import Output
 from fipa_negotiation.display.cells import counted
 from fipa_negotiation.fairness.judge import Solution
 from fipa_negotiation.lab.analyze import Analysis, Assessment
-from fipa_negotiation.ontology.values import Range, word
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import word
 
 
 def report(analysis: Analysis, deal: Assessment | None, output: Output) -> None:

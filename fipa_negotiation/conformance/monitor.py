@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import Accept, Content, Counter, Propose, read_content
+from fipa_negotiation.acl.content import Accept, Content, Counter, Propose
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope, Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Trust

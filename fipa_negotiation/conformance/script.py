@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 
 from fipa_negotiation.acl.content import (
     Accept,
-    Agenda,
     Cfp,
     Content,
     Counter,
@@ -23,6 +22,7 @@ from fipa_negotiation.acl.content import (
     Voted,
     Withdraw,
 )
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.conformance import policy, preimages
 from fipa_negotiation.conformance.bench import Bench

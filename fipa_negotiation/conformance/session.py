@@ -6,7 +6,8 @@ plays the same however the messages are timed, and crosses a move of the target 
 
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from fipa_negotiation.acl.content import UNSEQUENCED, Ack, Cfp, Content, NotUnderstood, Propose, Receipt, Withdraw
+from fipa_negotiation.acl.content import Ack, Cfp, Content, NotUnderstood, Propose, Receipt, Withdraw
+from fipa_negotiation.acl.kinds import UNSEQUENCED
 from fipa_negotiation.acl.message import initiator_of
 from fipa_negotiation.conformance import monitor, policy
 from fipa_negotiation.conformance.manifest import PROTOCOLS

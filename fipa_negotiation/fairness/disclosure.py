@@ -11,7 +11,7 @@ from fipa_negotiation.authority.limits import Bound, spell_bounds
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError
-from fipa_negotiation.ontology.values import Ranges, intersect, pinned
+from fipa_negotiation.ontology.ranges import Ranges, intersect, pinned
 from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.wire import VERSION, Digest, Jid, Json, Record, Salt, Version, dump, load, parse_json, to_json

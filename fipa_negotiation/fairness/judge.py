@@ -15,7 +15,8 @@ from fipa_negotiation.analysis.solutions import CRITERIA, acceptable, solve
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.fairness.outcome_space import OutcomeSpace
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Ranges, Terms, spell_terms
+from fipa_negotiation.ontology.ranges import Ranges
+from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.wire import Json
 

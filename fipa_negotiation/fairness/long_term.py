@@ -18,7 +18,7 @@ from fipa_negotiation.analysis.solutions import CRITERIA, solve
 from fipa_negotiation.fairness.judge import Solution, Standing, capacity_for, coarser_steps
 from fipa_negotiation.fairness.outcome_space import OutcomeSpace, score_knots
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges, pinned
+from fipa_negotiation.ontology.ranges import Range, Ranges, pinned
 from fipa_negotiation.preferences.axis import Axis, make_axis
 from fipa_negotiation.preferences.utility import Preferences
 

@@ -10,8 +10,9 @@ from fipa_negotiation.analysis.dominance import Floats
 from fipa_negotiation.analysis.frontier import Capacity, Frontier, pareto_frontier, too_large
 from fipa_negotiation.analysis.grid import tabulate
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range, Ranges
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.axis import Axis, make_axis
 from fipa_negotiation.preferences.utility import Preferences
 

@@ -24,9 +24,11 @@ from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, NegotiationWarning, brief
 from fipa_negotiation.fairness.judge import Judge, Solution
 from fipa_negotiation.fairness.outcome_space import OutcomeSpace
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned, spell, spell_terms, word
+from fipa_negotiation.ontology.ranges import Range, Ranges, intersect, pinned
+from fipa_negotiation.ontology.values import Terms, spell, spell_terms, word
 from fipa_negotiation.protocols.catalog import BARGAINS
-from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.provision import saved_scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 from fipa_negotiation.wire import Json, parse_json

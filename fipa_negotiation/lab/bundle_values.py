@@ -10,7 +10,7 @@ from fipa_negotiation.bundles.solver import solve
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.protocols.combinatorial.call import check_ontology
 from fipa_negotiation.scenario.bundles import read_bids
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 
 
 def value_of_items(truth: Scenario, member: Party, deal: Deal) -> Decimal:

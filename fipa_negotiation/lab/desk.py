@@ -22,7 +22,7 @@ from fipa_negotiation.runtime.desk import close_all, make_all
 from fipa_negotiation.runtime.guard import PluginError
 from fipa_negotiation.runtime.solving import solve_now
 from fipa_negotiation.scenario.bus import slug
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 
 
 class LabDesk:

@@ -15,7 +15,8 @@ from fipa_negotiation.lab.notation import label, read_strategy, split_list
 from fipa_negotiation.lab.scoring import is_bargain
 from fipa_negotiation.lab.unattended import check_unattended, no_person
 from fipa_negotiation.runtime.config import Plugin
-from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.people import names_person
 from fipa_negotiation.scenario.plugins import load_strategy
 from fipa_negotiation.scenario.sources import ScenarioSource, find_scenarios, read_scenario

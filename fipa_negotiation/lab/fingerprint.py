@@ -22,7 +22,7 @@ from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleT
 from typing import Any, cast
 
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.wire import canonical_digest
 
 _PLAIN = (int, float, complex, bytes, Decimal, date, PurePath, type(None))

@@ -22,7 +22,7 @@ from fipa_negotiation.protocols.move import Move
 from fipa_negotiation.protocols.questions import ForStrategy
 from fipa_negotiation.protocols.vocabulary import Answered, Ask, Event, Note, Outcome, Start, Timer
 from fipa_negotiation.runtime.result import utility_of
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ from fipa_negotiation.ontology.values import Spelling, spell_terms
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.runtime.config import Plugin
 from fipa_negotiation.runtime.guard import describe
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 from fipa_negotiation.wire import Json, dump, printable
 
 NOBODY = -1

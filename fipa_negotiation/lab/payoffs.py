@@ -12,7 +12,7 @@ from fipa_negotiation.ontology.values import Value, read_decimal, word
 from fipa_negotiation.preferences.quality.scoring import Scoring, ScoringSpec, build_scoring
 from fipa_negotiation.runtime.result import utility_of
 from fipa_negotiation.scenario.costs import read_costs
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 
 Measure = Literal["profit", "utility", "saving"]
 

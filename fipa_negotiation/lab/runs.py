@@ -15,7 +15,7 @@ from fipa_negotiation.lab.scoring import KINDS, Yardstick, is_bargain
 from fipa_negotiation.lab.summaries import estimates, grouped
 from fipa_negotiation.lab.variants import Variant
 from fipa_negotiation.ontology.values import Terms, word
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 MEASURES = ("utility", "advantage", "rounds", "welfare", "pareto_distance", "nash_distance", "value")
 _KINDS = {int: "Int64", bool: "boolean", str: "string"}

@@ -10,7 +10,7 @@ from fipa_negotiation.lab.analyze import Analysis, analyze_scenario
 from fipa_negotiation.lab.match import Record
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.protocols.catalog import BARGAINS
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 KINDS = {"rounds": "Int64", "forfeit": "string"}
 """The pandas types of the figures that may be `None`."""

@@ -18,7 +18,7 @@ from fipa_negotiation.runtime.openings.catalog import read_opening
 from fipa_negotiation.runtime.openings.wish import Opening, Wish
 from fipa_negotiation.runtime.profiles import make_setup
 from fipa_negotiation.runtime.strategist import Strategist
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 from fipa_negotiation.signing.keys import PublicKey
 
 _NO_KEY = PublicKey(bytes(32))

@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation.acl.content import MAX_ROUNDS
+from fipa_negotiation.acl.parts import MAX_ROUNDS
 from fipa_negotiation.display.dataset import Dataset, Row
 from fipa_negotiation.errors import InputError, NegotiationWarning
 from fipa_negotiation.extras import has_extra

@@ -18,7 +18,7 @@ from fipa_negotiation.lab.results import SweepSettings, keep_results
 from fipa_negotiation.lab.runs import Run, Tabulator
 from fipa_negotiation.lab.tables import write_plot
 from fipa_negotiation.lab.variants import Settings, Variant, make_variants
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from fipa_negotiation.lab.campaign import check_size
 from fipa_negotiation.lab.notation import label
 from fipa_negotiation.lab.payoffs import measure_of
 from fipa_negotiation.lab.variants import MAX_VARIANTS, Settings, Variant, make_variants
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 TRUTH = "none"
 """The name of the lie that is none."""

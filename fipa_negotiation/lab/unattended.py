@@ -2,7 +2,7 @@
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 
 def no_person(who: str, place: Place) -> InputError:

@@ -16,7 +16,8 @@ from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.lab.notation import label, read_strategy
 from fipa_negotiation.lab.unattended import check_unattended
 from fipa_negotiation.preferences.catalog import DEFAULT
-from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.workspace import locate
 
 Settings = Mapping[str, Any]

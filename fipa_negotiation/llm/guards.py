@@ -8,8 +8,9 @@ from typing import Self
 
 from fipa_negotiation.llm.seat import SeatSpec
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.strategy import Accept, Call, Choice, Offer, Turn
 from fipa_negotiation.preferences.utility import Curve, rounded
 

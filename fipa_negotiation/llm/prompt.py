@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 from fipa_negotiation.llm.moves import Form, describe, plain
 from fipa_negotiation.llm.seat import SeatSpec
+from fipa_negotiation.ontology.ranges import Range, Ranges
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Ranges, Reason, Terms
+from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.strategy import Call, Turn
 from fipa_negotiation.preferences.utility import Curve, Scores

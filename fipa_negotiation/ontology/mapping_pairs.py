@@ -11,8 +11,9 @@ from fractions import Fraction
 from typing import Any
 
 from fipa_negotiation.errors import InputError
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Value, spell, word
+from fipa_negotiation.ontology.values import Value, spell, word
 from fipa_negotiation.wire import Json
 
 NOTHING = Range(values=())

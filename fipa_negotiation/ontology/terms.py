@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology import values
-from fipa_negotiation.ontology.values import EXACT, Range, Value, spell
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import EXACT, Value, spell
 from fipa_negotiation.wire import Json
 
 TermType = Literal["money", "integer", "number", "choice", "boolean", "date", "text", "set"]

@@ -14,7 +14,8 @@ from typing import TypeVar
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.mapping_pairs import NOTHING, Pair
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, pinned, word
+from fipa_negotiation.ontology.ranges import Range, Ranges, pinned
+from fipa_negotiation.ontology.values import Terms, word
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fipa_negotiation.ontology.values import Ranges
+from fipa_negotiation.ontology.ranges import Ranges
 from fipa_negotiation.preferences.strategy import Choice
 from fipa_negotiation.preferences.usage import Usage
 

@@ -10,8 +10,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Value
+from fipa_negotiation.ontology.values import Value
 from fipa_negotiation.preferences.memo import Memo
 from fipa_negotiation.preferences.utility import Curve, Preferences
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import Range, Terms, Value, pinned, read_decimal
+from fipa_negotiation.ontology.ranges import Range, pinned
+from fipa_negotiation.ontology.values import Terms, Value, read_decimal
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Bids, Call, Offer, Ranking, Withdraw
 

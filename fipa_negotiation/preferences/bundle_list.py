@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fipa_negotiation.bundles.market import Bid
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.preferences.bundles import Bundle
 from fipa_negotiation.preferences.strategy import Bundles, Call, Withdraw
 

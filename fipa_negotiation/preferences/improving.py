@@ -8,7 +8,8 @@ from bisect import bisect_left
 from math import ceil, floor
 
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import Range, Terms, Value
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.bidding import Quote
 from fipa_negotiation.preferences.history import Feedback, Round
 from fipa_negotiation.preferences.strategy import Call, Offer, Withdraw

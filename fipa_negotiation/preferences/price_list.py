@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
-from fipa_negotiation.ontology.values import Range, Terms, Value
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.bidding import Quote, with_fixed_defaults
 from fipa_negotiation.preferences.quality.bidding import best_bid
 from fipa_negotiation.preferences.strategy import Call, Offer, Withdraw

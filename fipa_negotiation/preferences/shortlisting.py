@@ -9,7 +9,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import Range, Reason, Terms, read_decimal
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Reason, Terms, read_decimal
 from fipa_negotiation.preferences.bidding import BestScore, score
 from fipa_negotiation.preferences.history import Bid
 from fipa_negotiation.preferences.strategy import Bids, Ranking

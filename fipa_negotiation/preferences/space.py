@@ -7,7 +7,8 @@ from random import Random
 from types import MappingProxyType
 
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value
+from fipa_negotiation.ontology.ranges import Range, Ranges
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.axis import TOLERANCE, Ascent, make_axis
 from fipa_negotiation.preferences.utility import Preferences, rounded
 

@@ -18,7 +18,8 @@ from decimal import Decimal
 from random import Random
 
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Ranges, Reason, Terms
+from fipa_negotiation.ontology.ranges import Ranges
+from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.preferences.bundles import Bundle, Lot
 from fipa_negotiation.preferences.history import Bid, Feedback, Round, Step
 from fipa_negotiation.preferences.outcry import Outcry

@@ -7,7 +7,8 @@ checks on an offer is fixed: defer on scope, then let the strategy counter on bo
 from collections.abc import Collection
 from functools import partial
 
-from fipa_negotiation.acl.content import Accept, Agenda, Counter, Defer, Propose, Reject
+from fipa_negotiation.acl.content import Accept, Counter, Defer, Propose, Reject
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Reason, Terms

@@ -4,7 +4,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from fipa_negotiation.acl.content import Agenda, Bidder, Cfp, Refuse
+from fipa_negotiation.acl.content import Cfp, Refuse
+from fipa_negotiation.acl.parts import Agenda, Bidder
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms, spell_terms

@@ -2,8 +2,9 @@
 
 from typing import cast
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Join, Meeting, Refuse, Relay, Reopen, YourTurn
+from fipa_negotiation.acl.content import Cfp, Join, Refuse, Relay, Reopen, YourTurn
 from fipa_negotiation.acl.message import MAX_BYTES
+from fipa_negotiation.acl.parts import Agenda, Meeting
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology

@@ -9,7 +9,8 @@ from typing import Any
 from fipa_negotiation.acl.content import Accept, Defer, Done, Failure, Propose, Reject
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
-from fipa_negotiation.ontology.values import Range, Terms, spell
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms, spell
 from fipa_negotiation.preferences.history import Bid
 from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, call_rows
 from fipa_negotiation.protocols.link import Link

@@ -4,7 +4,8 @@ The live runtime and replay both go through this class, so the same journal alwa
 same state.
 """
 
-from fipa_negotiation.acl.content import UNSEQUENCED, Content, NotUnderstood, Prepare, read_content
+from fipa_negotiation.acl.content import Content, NotUnderstood, Prepare
+from fipa_negotiation.acl.kinds import UNSEQUENCED, read_content
 from fipa_negotiation.acl.message import Envelope, Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError

@@ -1,6 +1,6 @@
 """One party's deadline in a bargain, in rounds and in seconds. The earlier of its own and the initiator's binds."""
 
-from fipa_negotiation.acl.content import Agenda
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.protocols.party import Party
 from fipa_negotiation.protocols.setup import DEFAULT_ROUNDS, share_of_deadline
 

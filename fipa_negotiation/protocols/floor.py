@@ -6,19 +6,8 @@ for a turn or for an agreement. Each move names the hash of the record that it f
 
 from dataclasses import dataclass
 
-from fipa_negotiation.acl.content import (
-    Accept,
-    Counter,
-    Defer,
-    Join,
-    Meeting,
-    Pass,
-    Propose,
-    Reject,
-    Reopen,
-    Resume,
-    Role,
-)
+from fipa_negotiation.acl.content import Accept, Counter, Defer, Join, Pass, Propose, Reject, Reopen, Resume
+from fipa_negotiation.acl.parts import Meeting, Role
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.history import Step

@@ -12,7 +12,8 @@ from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Terms, intersect
+from fipa_negotiation.ontology.ranges import intersect
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.deadline import Deadline
 from fipa_negotiation.protocols.floor import Floor, Public
 from fipa_negotiation.protocols.link import Link

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from fipa_negotiation.acl.content import Cfp, Content, Decided, Propose, Voted, read_content
+from fipa_negotiation.acl.content import Cfp, Content, Decided, Propose, Voted
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate

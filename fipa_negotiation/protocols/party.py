@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Literal
 
-from fipa_negotiation.acl.content import Agenda, Content, Defer, NotUnderstood, Role, Withdraw
+from fipa_negotiation.acl.content import Content, Defer, NotUnderstood, Withdraw
+from fipa_negotiation.acl.parts import Agenda, Role
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate

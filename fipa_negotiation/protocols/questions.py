@@ -16,7 +16,8 @@ from fipa_negotiation.bundles.market import Market
 from fipa_negotiation.capability.verdict import Findings
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.commitment.evidence import Head
-from fipa_negotiation.ontology.values import Ranges, Reason, Terms
+from fipa_negotiation.ontology.ranges import Ranges
+from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.preferences.bundles import Lot
 from fipa_negotiation.preferences.history import Bid, Step
 from fipa_negotiation.preferences.outcry import Outcry

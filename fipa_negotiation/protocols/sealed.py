@@ -8,19 +8,9 @@ review never opens the bidding again: the same list goes out, and bidders confir
 from abc import abstractmethod
 from typing import Generic
 
-from fipa_negotiation.acl.content import (
-    Accept,
-    Auction,
-    Award,
-    Bidder,
-    Cfp,
-    Listing,
-    Propose,
-    Reject,
-    Seal,
-    SealReceipt,
-)
+from fipa_negotiation.acl.content import Accept, Cfp, Listing, Propose, Reject, Seal, SealReceipt
 from fipa_negotiation.acl.message import MAX_BYTES
+from fipa_negotiation.acl.parts import Auction, Award, Bidder
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.protocols.call import BIDDER_DEFERRED, BUYER_DEFERRED, CALLED, Caller, call_rows, listed_bidders

@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from typing import Generic
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Defer, Listing, Propose, Reject, Reveal, Seal, SealReceipt
+from fipa_negotiation.acl.content import Accept, Cfp, Defer, Listing, Propose, Reject, Seal, SealReceipt
+from fipa_negotiation.acl.parts import Award, Reveal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms

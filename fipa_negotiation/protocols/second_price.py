@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from fipa_negotiation.acl.content import Award, Cfp, Listing, Propose
+from fipa_negotiation.acl.content import Cfp, Listing, Propose
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import MONEY_PLACES

@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
-from fipa_negotiation.acl.content import Auction, Cfp
+from fipa_negotiation.acl.content import Cfp
+from fipa_negotiation.acl.parts import Auction
 from fipa_negotiation.acl.scoring import ScoringRule
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import CheckError, InputError

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fipa_negotiation.acl.content import Disclosure, Role
+from fipa_negotiation.acl.parts import Disclosure, Role
 from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.wire import Instant, Json, Record

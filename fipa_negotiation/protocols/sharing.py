@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import EXACT, Range, Terms
+from fipa_negotiation.ontology.values import EXACT, Terms
 from fipa_negotiation.protocols.link import Link
 from fipa_negotiation.protocols.party import differing
 from fipa_negotiation.protocols.setup import Rules

@@ -6,7 +6,8 @@ The order of checks on an offer is that of alternating offers: defer on scope, t
 from collections.abc import Collection
 
 from fipa_negotiation.acl.content import Accept, Counter, Defer, Pass, Propose, Reject, Resume
-from fipa_negotiation.ontology.values import Reason, Terms, pinned
+from fipa_negotiation.ontology.ranges import pinned
+from fipa_negotiation.ontology.values import Reason, Terms
 from fipa_negotiation.protocols.conduct import Conduct
 from fipa_negotiation.protocols.member import Member
 from fipa_negotiation.protocols.party import differing

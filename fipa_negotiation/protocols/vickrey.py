@@ -3,7 +3,8 @@
 import operator
 from typing import ClassVar
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp, OpenBid, Propose, Reveal
+from fipa_negotiation.acl.content import Accept, Cfp, Propose
+from fipa_negotiation.acl.parts import Award, OpenBid, Reveal
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.link import Link

@@ -5,7 +5,8 @@ None outlives the node: whoever asked is gone with it.
 
 from dataclasses import dataclass
 
-from fipa_negotiation.acl.content import Declined, Failed, Informed, Request, read_content
+from fipa_negotiation.acl.content import Declined, Failed, Informed, Request
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError, InputError, NegotiationError, UnavailableError, brief, is_store_failure

@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.directory.catalogue import Capacity
@@ -17,7 +17,7 @@ from fipa_negotiation.fairness.bodies import RefereeLimits
 from fipa_negotiation.hooks import Hook
 from fipa_negotiation.ontology.mapping import OntologyMapping
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Ranges
+from fipa_negotiation.ontology.ranges import Ranges
 from fipa_negotiation.preferences.quality.bidding import Costs
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.setup import Rules

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from fipa_negotiation.acl.content import MAX_SECONDS
+from fipa_negotiation.acl.parts import MAX_SECONDS
 from fipa_negotiation.documents.model import problem
 from fipa_negotiation.documents.written import Written
 from fipa_negotiation.errors import brief

@@ -6,7 +6,8 @@ from types import MappingProxyType
 from typing import Any
 
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import Content, Hello, Request, Response, read_content
+from fipa_negotiation.acl.content import Content, Hello, Request, Response
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope, hello_envelope, sign_envelope
 from fipa_negotiation.acl.plain import PlainMessage
 from fipa_negotiation.authority.token import Chain

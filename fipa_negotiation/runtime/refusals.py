@@ -2,7 +2,8 @@
 
 from collections import OrderedDict
 
-from fipa_negotiation.acl.content import UNSEQUENCED, NotUnderstood, Receipt
+from fipa_negotiation.acl.content import NotUnderstood, Receipt
+from fipa_negotiation.acl.kinds import UNSEQUENCED
 from fipa_negotiation.acl.message import Message
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.runtime.outbox import Outbox

@@ -13,8 +13,9 @@ from fipa_negotiation.acl.content import MAX_REMARK
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.errors import NegotiationError, brief
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Ranges, intersect, pinned
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Direction, Ranges, Reason, Terms, intersect, pinned
+from fipa_negotiation.ontology.values import Direction, Reason, Terms
 from fipa_negotiation.preferences import strategy
 from fipa_negotiation.preferences.allowance import Allowance, Metered
 from fipa_negotiation.preferences.space import Space

@@ -1,6 +1,7 @@
 """Messages about conversations that are not open: late ones, and questions about old transactions."""
 
-from fipa_negotiation.acl.content import Status, Withdraw, read_content
+from fipa_negotiation.acl.content import Status, Withdraw
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope, Message, initiator_of, step_of
 from fipa_negotiation.commitment.evidence import check_decision
 from fipa_negotiation.errors import CheckError

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.runtime.config import Login
 from fipa_negotiation.runtime.request import read_jid
-from fipa_negotiation.scenario.load import Party
+from fipa_negotiation.scenario.model import Party
 from fipa_negotiation.scenario.profile import read_password
 
 LOCAL = ("embedded", "memory", "prosody", "ejabberd")

@@ -12,7 +12,7 @@ from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.fairness.certificate import FairnessCertificate
 from fipa_negotiation.runtime.cards import Kind, with_certificates
 from fipa_negotiation.runtime.result import utility_of
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.outcome import Incident, RunDeal, RunResult
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import VERSION, Json, parse_json

@@ -5,7 +5,7 @@ import warnings
 from fipa_negotiation.errors import NegotiationWarning
 from fipa_negotiation.preferences.bidding import Quote
 from fipa_negotiation.protocols.catalog import METHODS
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 
 
 def warn_of_idle_bidders(scenario: Scenario) -> None:

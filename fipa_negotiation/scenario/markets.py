@@ -8,7 +8,7 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import suggest
 from fipa_negotiation.ontology.mapping import OntologyMapping, load_mapping
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges
+from fipa_negotiation.ontology.ranges import Range, Ranges
 from fipa_negotiation.runtime.config import Profile
 from fipa_negotiation.scenario.agent_spec import AgentSpec, MarketSpec
 from fipa_negotiation.scenario.capability import build_screening

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fipa_negotiation.protocols.call import DEFAULT_SECONDS
 from fipa_negotiation.protocols.catalog import BARGAINS
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.stage import Stage
 
 WATCHABLE = 0.6

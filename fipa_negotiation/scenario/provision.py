@@ -21,7 +21,8 @@ from fipa_negotiation.runtime.approvers import NoApprover, OwnApprover
 from fipa_negotiation.runtime.config import AgentConfig, Login, World
 from fipa_negotiation.scenario.bus import Bus, slug
 from fipa_negotiation.scenario.history import with_history, write_histories
-from fipa_negotiation.scenario.load import Party, Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 from fipa_negotiation.scenario.seating import seats_file
 from fipa_negotiation.signing.box import DecryptionKey
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey

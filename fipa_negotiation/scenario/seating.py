@@ -11,7 +11,7 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.protocols.catalog import METHODS
-from fipa_negotiation.scenario.load import Scenario
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.people import with_person
 from fipa_negotiation.scenario.timing import for_pace, for_people
 from fipa_negotiation.wire import VERSION, Record, Version, dump, load, parse_json

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from fipa_negotiation.acl.content import MAX_ROUNDS, Disclosure, Role
+from fipa_negotiation.acl.parts import MAX_ROUNDS, Disclosure, Role
 from fipa_negotiation.authority.spec import GrantSpec
 from fipa_negotiation.capability.bodies import MAX_CLAIMS
 from fipa_negotiation.capability.evidence import Task

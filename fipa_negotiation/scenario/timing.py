@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from fipa_negotiation.acl.content import MAX_SECONDS
+from fipa_negotiation.acl.parts import MAX_SECONDS
 from fipa_negotiation.protocols.call import DEFAULT_SECONDS
 from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.protocols.setup import DEFAULT_ROUNDS, Rules
 from fipa_negotiation.runtime.human.presence import PATIENCE
 from fipa_negotiation.runtime.openings.english import EnglishSpec
-from fipa_negotiation.scenario.load import Party, Scenario
+from fipa_negotiation.scenario.model import Party, Scenario
 
 _SPARE_ROUNDS = 7  # Reviews and aborts may add six to a deadline.
 _CLOCKED_ROUNDS = 40  # With a deadline in seconds alone, so many keep a whole round for the last concession.

@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any
 
 from fipa_negotiation.acl.combinatorial import BundleBid
-from fipa_negotiation.acl.content import Accept, Award, Propose, Reject, Standing
+from fipa_negotiation.acl.content import Accept, Propose, Reject, Standing
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.acl.scoring import ScoringRule
 from fipa_negotiation.bundles.market import Bid as MarketBid
 from fipa_negotiation.ontology.values import Terms

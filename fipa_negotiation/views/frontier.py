@@ -17,7 +17,8 @@ from fipa_negotiation.errors import InputError
 from fipa_negotiation.fairness.judge import Judge, Solution
 from fipa_negotiation.fairness.outcome_space import OutcomeSpace
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, intersect, pinned
+from fipa_negotiation.ontology.ranges import Range, Ranges, intersect, pinned
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.views.models.negotiation import FairPoint, FrontierView, Outline
 from fipa_negotiation.views.words import Words

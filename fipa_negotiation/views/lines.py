@@ -3,7 +3,8 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from fipa_negotiation.acl.content import Content, read_content
+from fipa_negotiation.acl.content import Content
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope
 from fipa_negotiation.audit.narrate import read_payload
 from fipa_negotiation.documents.place import Place

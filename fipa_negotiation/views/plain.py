@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from fipa_negotiation.acl.content import (
     Accept,
-    Agenda,
     Cfp,
     Content,
     Done,
@@ -15,6 +14,7 @@ from fipa_negotiation.acl.content import (
     Reject,
     Withdraw,
 )
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.acl.plain import PlainMessage
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology

@@ -10,8 +10,9 @@ from typing import TypedDict
 from fipa_negotiation.acl.content import Cfp
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Ranges
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Ranges, Terms
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.protocols.catalog import BARGAINS
 from fipa_negotiation.protocols.floor import Floor

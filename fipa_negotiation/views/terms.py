@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Value, word
+from fipa_negotiation.ontology.values import Value, word
 from fipa_negotiation.views.models.base import TermValue
 from fipa_negotiation.views.models.thread import Limit, OfferedValue, PartyView, TermView
 from fipa_negotiation.views.story import Story, at

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.errors import InputError, brief
-from fipa_negotiation.ontology.values import Range, intersect
+from fipa_negotiation.ontology.ranges import Range, intersect
 from fipa_negotiation.runtime.cards import Kind
 from fipa_negotiation.runtime.config import Profile
 from fipa_negotiation.views.account.account import give_account

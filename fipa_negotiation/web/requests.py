@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NoReturn, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.documents.model import FileModel, problem
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief

@@ -6,7 +6,7 @@ import string
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from fipa_negotiation.acl import content
+from fipa_negotiation.acl import content, kinds
 from fipa_negotiation.errors import CheckError
 from fuzz import gate
 
@@ -22,7 +22,7 @@ VERDICT = content.Content | CheckError
 
 
 def test_the_fuzzer_starts_from_an_admitted_message_of_every_kind():
-    assert {type(gate.check(seed)) for seed in SEEDS} == set(content._KINDS.values())
+    assert {type(gate.check(seed)) for seed in SEEDS} == set(kinds._KINDS.values())
     assert {gate.FORMS[seed[0]] for seed in SEEDS} == set(gate.FORMS)
 
 

@@ -7,7 +7,8 @@ from nacl.signing import VerifyKey
 
 from fipa_negotiation import InputError, advisor
 from fipa_negotiation.advisor import examples
-from fipa_negotiation.advisor.certificates import certify, own_key
+from fipa_negotiation.advisor.certificates import certify
+from fipa_negotiation.advisor.key_files import own_key
 
 
 def changed(data):

@@ -7,6 +7,7 @@ import pytest
 
 from fipa_negotiation import CheckError
 from fipa_negotiation.acl import content as said
+from fipa_negotiation.acl import parts
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.conformance import Cheat, Signed
 from fipa_negotiation.protocols import vickrey
@@ -97,7 +98,7 @@ def excludes_all_others(real, auctioneer, clearing, reveals):
 
 def makes_up_a_reveal(auctioneer, link, move):
     if isinstance(move.content, said.Propose):
-        move.content.reveal = move.content.reveal or said.Reveal("0" * 32, ZEROS)
+        move.content.reveal = move.content.reveal or parts.Reveal("0" * 32, ZEROS)
 
 
 def cries_foul(*_):
@@ -105,7 +106,7 @@ def cries_foul(*_):
 
 
 def reveals_to_anything(_, bidder, link, listing):
-    link.offer = bidder.send(link, bidder.offer(bidder.now + 999, said.Reveal(bidder._salt, listing_digest(listing))))
+    link.offer = bidder.send(link, bidder.offer(bidder.now + 999, parts.Reveal(bidder._salt, listing_digest(listing))))
 
 
 def takes_any_award(_, bidder, link, move, award):
@@ -175,7 +176,7 @@ LAX = {
     ],
     "MOV-21.call.* MOV-21.cheapest-proposal": [skips(Limits, "out_of_scope", [])],
     "CNP-4.*": [sends(said.Refuse, lambda *_: said.Withdraw("no-bid"))],
-    "CNP-6.*": [alters(said.Cfp, auction=said.Auction((), "full", 0.0))],
+    "CNP-6.*": [alters(said.Cfp, auction=parts.Auction((), "full", 0.0))],
     "CNP-7.*": [alters_terms(said.Propose, quantity=11)],
     "CNP-9.* VIC-12.*": [alters(said.Propose, expires=0.0)],
     "CNP-11.* CNP-12.* CNP-14.* CNP-16.expired VIC-7.* VIC-23.expired VIC-17.silent": NO_CLOCK,
@@ -186,7 +187,7 @@ LAX = {
     "CNP-19.*": [sends(said.Prepare, lambda move, n: replace(move, transaction=f"{move.transaction[:-1]}{n}"))],
     "COM-13.two-winners-*": [first(Coordinator, "_advance", commits_on_one_yes)],
     "CNP-21.* VIC-4.*": [wraps(Party, "ask", draws_one_salt)],
-    "CNP-21.*": [alters(said.Reject, award=said.Award(ZEROS, (), price={"price": Decimal("91.37")}))],
+    "CNP-21.*": [alters(said.Reject, award=parts.Award(ZEROS, (), price={"price": Decimal("91.37")}))],
     "CNP-22.* CNP-24.*": [after(Manager, "_vetted", drops_losers)],
     "CNP-23.*": [sends(said.Reject, lambda *_: said.Withdraw("ended"))],
     "CNP-25.*": [wraps(Contractor, "report_work", lambda real, one, its: real(one, replace(its, done=not its.done)))],
@@ -207,7 +208,7 @@ LAX = {
     "VIC-16.ti[e]": [first(Auctioneer, "receive", ranks_by_arrival)],
     "VIC-17.declined": [wraps(Auctioneer, "_describe", excludes_all_others)],
     "VIC-17.[!s]*": [awards(lambda award, _: {"excluded": (award.winner,)})],
-    "VIC-19.*": [awards(lambda award, _: {"bids": (said.OpenBid(award.winner, award.price, "0" * 32),)})],
+    "VIC-19.*": [awards(lambda award, _: {"bids": (parts.OpenBid(award.winner, award.price, "0" * 32),)})],
     "VIC-20.*": [awards(lambda _, place: {"price": {"price": Decimal(f"10{place}.00")}})],
     "VIC-22.winner-votes-no": [wraps(Party, "send", keeps_losers), wraps(Auctioneer, "aborted", falls_to_the_next)],
     "VIC-24.* VIC-26.bad-award": [wraps(SealedBidder, "_learn", takes_any_award)],

@@ -7,6 +7,7 @@ import pytest
 
 from fipa_negotiation import CheckError
 from fipa_negotiation.acl import content as said
+from fipa_negotiation.acl import parts
 from fipa_negotiation.protocols.english import bidder
 from fipa_negotiation.protocols.english.auctioneer import EnglishAuctioneer
 from fipa_negotiation.protocols.english.bidder import EnglishBidder
@@ -20,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("no_waiting")
 
 def takes_any_call(monkeypatch):
     def repaired(call, ontology):
-        rules = said.English("1.00", 0, call.expires)
+        rules = parts.English("1.00", 0, call.expires)
         request = ontology.parse({"item": "bolt", "quantity": 10})
         return Lot(replace(call, agenda=replace(call.agenda, request=request), english=rules), ontology)
 

@@ -9,7 +9,7 @@ import pytest
 
 from fipa_negotiation import wire
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import read_content
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.conformance import Cheat

@@ -10,8 +10,8 @@ from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.conformance.scripts import scripts
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range
 from tests.support.kit import findings
 
 pytestmark = pytest.mark.usefixtures("no_waiting")

@@ -7,7 +7,9 @@ import re
 import pytest
 
 from fipa_negotiation import CheckError
-from fipa_negotiation.acl.content import Agenda, Cfp, Meeting, read_content
+from fipa_negotiation.acl.content import Cfp
+from fipa_negotiation.acl.kinds import read_content
+from fipa_negotiation.acl.parts import Agenda, Meeting
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.clauses import SPECIFICATION
 from fipa_negotiation.conformance.meeting.floor import PUBLIC, Floor

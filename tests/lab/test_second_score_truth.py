@@ -8,7 +8,8 @@ from random import Random
 import pandas as pd
 import pytest
 
-from fipa_negotiation.acl.content import Agenda, Auction, Bidder, Cfp
+from fipa_negotiation.acl.content import Cfp
+from fipa_negotiation.acl.parts import Agenda, Auction, Bidder
 from fipa_negotiation.acl.scoring import ScoringRule
 from fipa_negotiation.lab.loop import play
 from fipa_negotiation.lab.payoffs import scoring_of

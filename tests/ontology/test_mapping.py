@@ -11,7 +11,8 @@ import pytest
 from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.mapping import load_mapping, read_mapping
 from fipa_negotiation.ontology.mapping_spec import MappingSpec
-from fipa_negotiation.ontology.values import Range, spell_terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.scenario.profile import find_ontology
 
 PAGE = (Path(__file__).parents[2] / "docs/mappings.md").read_text()

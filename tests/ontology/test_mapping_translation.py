@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from fipa_negotiation import InputError
 from fipa_negotiation.ontology.mapping import load_mapping, read_mapping
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.spec import build_ontology
-from fipa_negotiation.ontology.values import Range, spell_terms
+from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.utility import Preferences
 

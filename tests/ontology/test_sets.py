@@ -15,8 +15,9 @@ from fipa_negotiation.authority.limits import Bound, Limits, spell_bounds
 from fipa_negotiation.authority.widen import widen
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.mapping import load_mapping
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.spec import build_ontology
-from fipa_negotiation.ontology.values import Range, spell, word
+from fipa_negotiation.ontology.values import spell, word
 from fipa_negotiation.scenario.profile import find_ontology
 from tests.support.authority import AGENT, NOW, PRINCIPAL, child_grant, mandate
 from tests.support.scenarios import PRICE

@@ -5,7 +5,7 @@ import pytest
 
 from fipa_negotiation import Reason, Withdraw
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.preferences.history import Feedback, Round
 from fipa_negotiation.preferences.improving import ImprovingQuote
 from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences

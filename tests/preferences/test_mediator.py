@@ -9,8 +9,9 @@ import pytest
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.lab.analyze import analyze_scenario
 from fipa_negotiation.lab.loop import play
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.spec import build_ontology
-from fipa_negotiation.ontology.values import Range, Reason
+from fipa_negotiation.ontology.values import Reason
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.mediation.mediator import Mediator
 from fipa_negotiation.preferences.strategy import Accept, Mediation, Offer, Pass, Reject, Withdraw

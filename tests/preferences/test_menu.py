@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.preferences.menu import Menu
 from tests.support.turns import first_turn
 

@@ -5,7 +5,8 @@ import pytest
 
 from fipa_negotiation import InputError, Offer, run_scenario
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.ontology.values import Range, spell_terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences
 from fipa_negotiation.scenario.plugins import load_strategy
 from fipa_negotiation.scenario.spec import PluginSpec

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from fipa_negotiation import Reason
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.spec import build_ontology
-from fipa_negotiation.ontology.values import Range
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.spec import PreferencesSpec, build_preferences
 from tests.support.scenarios import bargain

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fipa_negotiation import CheckError, Verdict
-from fipa_negotiation.acl.content import read_content
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.ontology.spec import load_ontology
 from fipa_negotiation.protocols import vickrey

@@ -9,7 +9,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from fipa_negotiation.acl import gate
-from fipa_negotiation.acl.content import _KINDS, read_content
+from fipa_negotiation.acl.kinds import _KINDS, read_content
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.spec import load_ontology

@@ -5,8 +5,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Listing, read_content
+from fipa_negotiation.acl.content import Cfp, Listing
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.audit.certificates import read_certificate, read_deal
 from fipa_negotiation.authority.token import Chain, Opening
 from fipa_negotiation.authority.trust import Revocations, Root

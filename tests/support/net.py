@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-from fipa_negotiation.acl.content import read_content
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.audit.replay import replay
 from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.authority.files import read_key

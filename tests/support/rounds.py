@@ -1,6 +1,6 @@
 """Small iterated contract nets, and ways to read them."""
 
-from fipa_negotiation.acl.content import read_content
+from fipa_negotiation.acl.kinds import read_content
 from tests.support.scenarios import PARTS, call
 
 WITH_DAYS = PARTS | {"terms": PARTS["terms"] | {"days": {"type": "integer", "min": 0, "max": 90, "default": 30}}}

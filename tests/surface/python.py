@@ -43,7 +43,7 @@ _HANDED_OUT = {
     "NegotiatingAgent.wait_for_work()[]": "protocols.vocabulary.WorkReport",
     "RunResult.deals[]": "scenario.outcome.RunDeal",
     "RunResult.incidents[]": "scenario.outcome.Incident",
-    "Turn.bounds[]": "ontology.values.Range __contains__ max min values",
+    "Turn.bounds[]": "ontology.ranges.Range __contains__ max min values",
     "Turn.history[]": "preferences.history.Step",
     "Turn.ontology": "ontology.ontology.Ontology name price terms version",
     "Turn.ontology.terms[]": "ontology.terms.Term currency default max min name step type unit values",

@@ -12,10 +12,12 @@ from fipa_negotiation.advisor.planner.request import PlanModel, PlanParty, Sessi
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.written import Written, map_text
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Ranges, intersect, pinned
 from fipa_negotiation.ontology.spec import read_terms
-from fipa_negotiation.ontology.values import Ranges, Terms, intersect, pinned, spell_terms
+from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.preferences.space import Space
-from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
+from fipa_negotiation.scenario.model import Scenario
 
 TEMPERS: dict[Temper, str] = {"tough": "boulware", "even": "linear", "soft": "conceder"}
 

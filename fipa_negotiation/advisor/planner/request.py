@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.advisor.equilibria import NashRequest
 from fipa_negotiation.authority.spec import BoundSpec
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from fipa_negotiation.acl.combinatorial import Lot, OpenBundles
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Disclosure, Propose
+from fipa_negotiation.acl.content import Accept, Cfp, Propose
+from fipa_negotiation.acl.parts import Award, Disclosure
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

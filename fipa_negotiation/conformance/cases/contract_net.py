@@ -13,7 +13,8 @@ from fipa_negotiation.conformance.scripts.contract_net import contract_net_of
 from fipa_negotiation.conformance.session import Said
 from fipa_negotiation.conformance.verdicts import Inconclusive, require
 from fipa_negotiation.conformance.watch import QUIET
-from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.protocols.catalog import CONTRACT_NETS
 from fipa_negotiation.protocols.party import differing
 from fipa_negotiation.runtime.config import clock

@@ -11,7 +11,8 @@ from fipa_negotiation.conformance.scripts import reach
 from fipa_negotiation.conformance.scripts.call import latest, refuses, refuses_late_accept
 from fipa_negotiation.conformance.scripts.contract_net import contract_net_of
 from fipa_negotiation.conformance.verdicts import after, require
-from fipa_negotiation.ontology.values import Range, spell_terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.protocols.catalog import CONTRACT_NETS
 from fipa_negotiation.protocols.party import differing
 from fipa_negotiation.runtime.config import clock

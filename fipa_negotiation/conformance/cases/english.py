@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from fipa_negotiation.acl.content import Accept, Bidder, Role, Standing
+from fipa_negotiation.acl.content import Accept, Standing
+from fipa_negotiation.acl.parts import Bidder, Role
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

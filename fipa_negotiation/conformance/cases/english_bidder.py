@@ -5,7 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from fipa_negotiation.acl.content import Accept, Propose, Role, Standing, Withdraw
+from fipa_negotiation.acl.content import Accept, Propose, Standing, Withdraw
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

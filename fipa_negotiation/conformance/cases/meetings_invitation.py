@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from fipa_negotiation.acl.content import Meeting
+from fipa_negotiation.acl.parts import Meeting
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.identity import Identity

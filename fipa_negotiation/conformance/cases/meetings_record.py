@@ -3,7 +3,8 @@
 import secrets
 from copy import copy
 
-from fipa_negotiation.acl.content import Meeting, Resume
+from fipa_negotiation.acl.content import Resume
+from fipa_negotiation.acl.parts import Meeting
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.meeting.floor import Floor

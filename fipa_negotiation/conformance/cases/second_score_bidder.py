@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp
+from fipa_negotiation.acl.content import Accept, Cfp
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.acl.scoring import Point
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from fipa_negotiation.acl.content import Bidder, Listing, Propose, Reveal, SealReceipt
+from fipa_negotiation.acl.content import Listing, Propose, SealReceipt
+from fipa_negotiation.acl.parts import Bidder, Reveal
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

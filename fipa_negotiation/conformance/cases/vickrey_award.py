@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from fipa_negotiation.acl.content import Accept, Award, Reject
+from fipa_negotiation.acl.content import Accept, Reject
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.conformance import policy, preimages
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Content, Disclosure, OpenBid, Reject, Reveal, Withdraw
+from fipa_negotiation.acl.content import Accept, Cfp, Content, Reject, Withdraw
+from fipa_negotiation.acl.parts import Award, Disclosure, OpenBid, Reveal
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.case import case

@@ -7,7 +7,8 @@ Every attribute is immutable, so a shallow copy is a fork.
 import json
 from typing import NamedTuple
 
-from fipa_negotiation.acl.content import Accept, Agenda, Content, Counter, Join, Meeting, Propose, Reject, Role
+from fipa_negotiation.acl.content import Accept, Content, Counter, Join, Propose, Reject
+from fipa_negotiation.acl.parts import Agenda, Meeting, Role
 from fipa_negotiation.conformance import preimages
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.wire import Json, digest, dump

@@ -11,7 +11,6 @@ from fipa_negotiation.acl.content import (
     Content,
     Decided,
     Join,
-    Meeting,
     Pass,
     Prepare,
     Reject,
@@ -20,9 +19,10 @@ from fipa_negotiation.acl.content import (
     Resume,
     Voted,
     YourTurn,
-    read_content,
 )
+from fipa_negotiation.acl.kinds import read_content
 from fipa_negotiation.acl.message import Envelope
+from fipa_negotiation.acl.parts import Meeting
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from fipa_negotiation.acl.content import Agenda, Cfp, Content, Propose
+from fipa_negotiation.acl.content import Cfp, Content, Propose
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.manifest import Role

@@ -10,21 +10,8 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 from fipa_negotiation.acl.combinatorial import Allotment, BundleBid, Lot, OpenBundles, Payment
-from fipa_negotiation.acl.content import (
-    Accept,
-    Auction,
-    Award,
-    Bidder,
-    Cfp,
-    Content,
-    Disclosure,
-    Listing,
-    Propose,
-    Reject,
-    Reveal,
-    Seal,
-    SealReceipt,
-)
+from fipa_negotiation.acl.content import Accept, Cfp, Content, Listing, Propose, Reject, Seal, SealReceipt
+from fipa_negotiation.acl.parts import Auction, Award, Bidder, Disclosure, Reveal
 from fipa_negotiation.conformance import policy, preimages
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.manifest import Role

@@ -8,7 +8,8 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import ClassVar, Self
 
-from fipa_negotiation.acl.content import Bidder, Cfp, Confirm, Content, English, Propose, Role, Standing
+from fipa_negotiation.acl.content import Cfp, Confirm, Content, Propose, Standing
+from fipa_negotiation.acl.parts import Bidder, English, Role
 from fipa_negotiation.conformance import manifest, policy
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.identity import Identity

@@ -8,7 +8,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Self
 
-from fipa_negotiation.acl.content import Auction
+from fipa_negotiation.acl.parts import Auction
 from fipa_negotiation.acl.scoring import Point, ScoringRule
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.bench import Bench

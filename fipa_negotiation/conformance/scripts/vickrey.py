@@ -11,22 +11,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, Self
 
-from fipa_negotiation.acl.content import (
-    Accept,
-    Auction,
-    Award,
-    Bidder,
-    Cfp,
-    Content,
-    Disclosure,
-    Listing,
-    OpenBid,
-    Propose,
-    Reject,
-    Reveal,
-    Seal,
-    SealReceipt,
-)
+from fipa_negotiation.acl.content import Accept, Cfp, Content, Listing, Propose, Reject, Seal, SealReceipt
+from fipa_negotiation.acl.parts import Auction, Award, Bidder, Disclosure, OpenBid, Reveal
 from fipa_negotiation.conformance import policy, preimages
 from fipa_negotiation.conformance.bench import Bench
 from fipa_negotiation.conformance.identity import Identity

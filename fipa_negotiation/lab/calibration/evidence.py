@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fipa_negotiation.lab.calibration.subject import Subject
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.translation import Translation
-from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.axis import make_axis
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.strategy import Turn, Withdraw

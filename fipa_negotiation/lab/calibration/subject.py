@@ -14,8 +14,9 @@ from fipa_negotiation.preferences.catalog import BARGAINERS
 from fipa_negotiation.runtime.config import Profile
 from fipa_negotiation.scenario.agent_spec import AgentSpec
 from fipa_negotiation.scenario.config import AgentFile
-from fipa_negotiation.scenario.load import Scenario, build_scenario
+from fipa_negotiation.scenario.load import build_scenario
 from fipa_negotiation.scenario.markets import build_profiles
+from fipa_negotiation.scenario.model import Scenario
 from fipa_negotiation.scenario.params import read_params
 from fipa_negotiation.scenario.sources import ScenarioSource, read_scenario
 from fipa_negotiation.scenario.spec import ProfileSpec

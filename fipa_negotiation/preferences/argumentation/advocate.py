@@ -11,7 +11,8 @@ from types import MappingProxyType
 from typing import Any
 
 from fipa_negotiation.errors import NegotiationError
-from fipa_negotiation.ontology.values import Direction, Range, Reason, Terms, Value, intersect, pinned, spell
+from fipa_negotiation.ontology.ranges import Range, intersect, pinned
+from fipa_negotiation.ontology.values import Direction, Reason, Terms, Value, spell
 from fipa_negotiation.preferences.argumentation.disputes import Dispute
 from fipa_negotiation.preferences.argumentation.resolutions import Resolution
 from fipa_negotiation.preferences.history import Step

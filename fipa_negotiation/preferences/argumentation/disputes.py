@@ -8,7 +8,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from fipa_negotiation.ontology.values import Range, Value
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Value
 from fipa_negotiation.preferences.argumentation.resolutions import Resolution
 
 

@@ -9,8 +9,9 @@ from pydantic import Field
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, shorthand
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Direction, Range, Value, read_integer, spell
+from fipa_negotiation.ontology.values import Direction, Value, read_integer, spell
 
 _DEFAULT_STEPS = 10  # With no `step`, this many objections would cross the term's whole range.
 

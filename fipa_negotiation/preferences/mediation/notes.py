@@ -2,7 +2,8 @@
 
 from types import MappingProxyType
 
-from fipa_negotiation.ontology.values import Range, Terms, Value
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.mediation.estimate import Estimate, Points
 from fipa_negotiation.preferences.mediation.movement import Movement
 from fipa_negotiation.preferences.mediation.scale import Scale

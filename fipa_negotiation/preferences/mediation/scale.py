@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Value
+from fipa_negotiation.ontology.values import Value
 
 _BANDS = 8  # An ordered term is learned about in so many stretches, however many values it has.
 _MOST = 2**50  # A finer grid is thinned, since a range may be too long to have a length.

@@ -5,7 +5,7 @@ from typing import Any
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import Ranges
+from fipa_negotiation.ontology.ranges import Ranges
 from fipa_negotiation.preferences.negmas.chance import Chance
 from fipa_negotiation.preferences.negmas.outcomes import Outcomes
 from fipa_negotiation.preferences.negmas.session import Session

@@ -16,8 +16,9 @@ from negmas.preferences.value_fun import TableFun
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range, Ranges
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.utility import Curve, Preferences
 
 Outcome = tuple[Any, ...]

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, TypeVar
 
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import Term
-from fipa_negotiation.ontology.values import Range, Terms, Value
+from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.bidding import Cost
 from fipa_negotiation.preferences.quality.schedule import Schedule, total
 from fipa_negotiation.preferences.quality.scoring import Scoring

@@ -14,8 +14,9 @@ from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
 from fipa_negotiation.ontology.mapping_pairs import amount
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import MONEY_PLACES, Term
-from fipa_negotiation.ontology.values import EXACT, Range, Value, spell, with_places, word
+from fipa_negotiation.ontology.values import EXACT, Value, spell, with_places, word
 
 MAX_POINTS = 100
 Written = Mapping[str, Mapping[Any, object]]  # Amounts by term and value, as a person wrote them.

@@ -8,7 +8,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from fipa_negotiation.acl.combinatorial import Allotment, Lot, OpenBundles
-from fipa_negotiation.acl.content import Auction, Award, Cfp, Propose
+from fipa_negotiation.acl.content import Cfp, Propose
+from fipa_negotiation.acl.parts import Auction, Award
 from fipa_negotiation.bundles.market import Market, listed
 from fipa_negotiation.bundles.solution import Solution
 from fipa_negotiation.errors import CheckError, InputError

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import ROUND_CEILING, Decimal
 
 from fipa_negotiation.acl.combinatorial import Allotment
-from fipa_negotiation.acl.content import Award
+from fipa_negotiation.acl.parts import Award
 from fipa_negotiation.bundles.market import Allocation, Bid, Market, total
 from fipa_negotiation.bundles.solution import Solution
 from fipa_negotiation.errors import CheckError

@@ -10,11 +10,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from fipa_negotiation.acl.combinatorial import Allotment, BundleBid
-from fipa_negotiation.acl.content import Accept, Award, Cfp, Propose, Reveal
+from fipa_negotiation.acl.content import Accept, Cfp, Propose
+from fipa_negotiation.acl.parts import Award, Reveal
 from fipa_negotiation.bundles.market import Bid, Market, total
 from fipa_negotiation.errors import CheckError
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.ontology.terms import MONEY_PLACES
-from fipa_negotiation.ontology.values import Range, Terms, with_places
+from fipa_negotiation.ontology.values import Terms, with_places
 from fipa_negotiation.preferences.bundles import Lot
 from fipa_negotiation.protocols.combinatorial import award as awards
 from fipa_negotiation.protocols.combinatorial.call import BundleCall, Bundles

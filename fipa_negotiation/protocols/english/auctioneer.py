@@ -6,8 +6,9 @@ means that several are asked at once. A bidder that has kept the others waiting 
 use up the auction's time by answering each turn just soon enough.
 """
 
-from fipa_negotiation.acl.content import Accept, Cfp, Confirm, English, Propose, Reject, Standing
+from fipa_negotiation.acl.content import Accept, Cfp, Confirm, Propose, Reject, Standing
 from fipa_negotiation.acl.message import MAX_BYTES
+from fipa_negotiation.acl.parts import English
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.values import Terms

@@ -7,10 +7,12 @@ crosses an announcement, and one that was overtaken on its way is still a valid 
 from dataclasses import dataclass
 from decimal import Decimal
 
-from fipa_negotiation.acl.content import Cfp, MinStep
+from fipa_negotiation.acl.content import Cfp
+from fipa_negotiation.acl.parts import MinStep
 from fipa_negotiation.errors import CheckError
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.values import EXACT, Range, Terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import EXACT, Terms
 from fipa_negotiation.protocols.call import BUYER_DEFERRED, CALLED, call_rows
 from fipa_negotiation.protocols.second_price import read_price
 from fipa_negotiation.protocols.table import AGREED, ENDED, LEAVE, Table, commit_rows

@@ -3,8 +3,9 @@
 No move to a plain counterparty leaves here as a move, so none is ever signed or sent to it.
 """
 
-from fipa_negotiation.acl.content import Accept, Agenda, Cfp, Content, Done, Failure, Propose, Refuse, Reject, Withdraw
+from fipa_negotiation.acl.content import Accept, Cfp, Content, Done, Failure, Propose, Refuse, Reject, Withdraw
 from fipa_negotiation.acl.message import Message
+from fipa_negotiation.acl.parts import Agenda
 from fipa_negotiation.acl.plain import PlainMessage
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.errors import CheckError

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.ontology.ranges import Range, Ranges, intersect
 from fipa_negotiation.ontology.terms import MONEY_PLACES, Term
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, Value, decimal_places, intersect, spell, word
+from fipa_negotiation.ontology.values import Terms, Value, decimal_places, spell, word
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.preferences.utility import Preferences
 from fipa_negotiation.runtime.human.models import SeatProblem, SeatTerm

@@ -9,7 +9,8 @@ from decimal import Decimal
 from functools import cached_property
 
 from fipa_negotiation.ontology.ontology import QUANTITY
-from fipa_negotiation.ontology.values import Range, Ranges, Terms, pinned
+from fipa_negotiation.ontology.ranges import Range, Ranges, pinned
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.history import Bid
 from fipa_negotiation.preferences.strategy import Bids, Call, Mediation, Turn
 from fipa_negotiation.preferences.utility import Preferences

@@ -1,6 +1,7 @@
 """What a Vickrey RFQ fixes, and the price at which its buyer would rather have no deal."""
 
-from fipa_negotiation.ontology.values import Range, Terms, pinned
+from fipa_negotiation.ontology.ranges import Range, pinned
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.space import Space
 from fipa_negotiation.runtime.openings.wish import Opening, Wish
 from fipa_negotiation.runtime.request import check_no_settings, read_reserve, with_fixed_defaults

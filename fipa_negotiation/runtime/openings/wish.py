@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.ontology.ontology import Ontology

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from fipa_negotiation.bundles.market import total
 from fipa_negotiation.display.cells import counted
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.preferences.bundles import how_paid
 from fipa_negotiation.views.account.facts import Facts
 from fipa_negotiation.views.auction import price_rule, way_out

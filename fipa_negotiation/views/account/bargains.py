@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from fipa_negotiation.acl.content import NotUnderstood
 from fipa_negotiation.display.cells import counted
-from fipa_negotiation.ontology.values import Range, Terms
+from fipa_negotiation.ontology.ranges import Range
+from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.views.account.endings import why_left
 from fipa_negotiation.views.account.facts import Facts
 from fipa_negotiation.views.models.negotiation import Sentence

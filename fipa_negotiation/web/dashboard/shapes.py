@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fipa_negotiation.acl.content import Role
+from fipa_negotiation.acl.parts import Role
 from fipa_negotiation.ontology.terms import TermType
 from fipa_negotiation.ontology.values import Spelling
 from fipa_negotiation.protocols.vocabulary import Outcome

@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from fipa_negotiation import Accept, Offer, Withdraw
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from fipa_negotiation.preferences.catalog import BARGAINERS
 from fipa_negotiation.preferences.history import Step
 from fipa_negotiation.preferences.space import Space

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from fipa_negotiation import Offer, Ranking, Verdict
-from fipa_negotiation.ontology.values import Range
+from fipa_negotiation.ontology.ranges import Range
 from tests.support.rounds import WITH_DAYS, playing, prices, said, seller, tender, won
 from tests.support.scenarios import at_the_vote, ruling
 
