@@ -7,10 +7,12 @@ import asyncio
 import json
 import shutil
 import sys
-from contextlib import chdir
+from contextlib import chdir, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fipa_negotiation.advisor.prose.logbook import Logbook
+from tests.stored.paying import make_payments
 from tests.stored.setting import BUYER, HERE, REFEREE, SELLER, SUMS, checksums, clock_at, running
 from tests.support.cli import ROOT, cli
 
@@ -70,8 +72,10 @@ def make(folder):
     with TemporaryDirectory() as scratch, chdir(scratch), clock_at():
         _write_files()
         _issue_tokens()
-        asyncio.run(_negotiate())
+        negotiation = asyncio.run(_negotiate())
         _derive_records()
+        asyncio.run(make_payments(negotiation))
+        _write_papers()
         _tidy(scratch)
         shutil.copytree(scratch, folder, copy_function=shutil.copyfile)
     folder.chmod(0o755)
@@ -122,6 +126,7 @@ async def _negotiate():
         assert outcomes == ("committed", "deferred", "deferred"), outcomes
     Path("deal.json").write_text(json.dumps(first.certificates[0], indent=2) + "\n")
     Path("fairness.jws").write_text(f"{fairness.jws}\n")
+    return first.id
 
 
 def _derive_records():
@@ -129,6 +134,14 @@ def _derive_records():
     cli(f"escrow hold escrow.db deal.json --referee {REFEREE} --trust trust.json")
     cli("payments ledger fund accounts.db acme/agent.pub 60000 EUR")
     cli("run scenario.yaml --bus memory --out run")
+
+
+def _write_papers():
+    signer = "--key acme/principal.key --issuer acme"
+    cli(f"capability attest {signer} --agent {SELLER} --task licence --out attestation.jws")
+    with closing(Logbook(Path("formulations.db"))) as logbook:
+        logbook.add("some-model", '{"problem": "Sell a bicycle for at least 200."}', '{"price": 200}', None)
+        logbook.share([1], True)
 
 
 def _tidy(scratch):

@@ -38,6 +38,8 @@ def stamp(file):
         ("acme/budget.db", "budget show acme/agent.yaml"),
         ("escrow.db", "escrow show escrow.db"),
         ("accounts.db", "payments ledger balances accounts.db"),
+        ("paid/buyer.db", "payments show paid/buyer.db"),
+        ("formulations.db", "formulations list formulations.db"),
     ],
 )
 def test_a_later_store_is_refused(stored, file, line):

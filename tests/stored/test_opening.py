@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from fipa_negotiation import Ledger
+from fipa_negotiation.payments import pay_deal_async
+from tests.stored.paying import collector
 from tests.stored.setting import BUYER, REFEREE, SELLER, SUMS, VERSIONS, checksums, clock_at, running
 from tests.support.cli import cli, cli_json
 
@@ -69,6 +71,46 @@ def test_the_certificates_verify_long_after_their_tokens_have_expired(stored):
 def test_an_escrow_releases_what_it_held(stored, next_day):
     hold = cli_json("escrow release escrow.db deal.json fairness.jws --trust trust.json")
     assert (hold["state"], hold["payee"], hold["amount"]) == ("released", SELLER, "52000.00")
+
+
+@pytest.mark.parametrize("seller_remembers", [True, False])
+async def test_payment_records_open_and_a_pending_payment_is_not_made_twice(stored, next_day, seller_remembers):
+    shown = [cli_json(f"payments show paid/{record}.db")["deals"][0] for record in ("pending", "buyer", "seller")]
+    assert [deal["status"] for deal in shown] == ["pending", "paid", "collected"]
+    assert {(deal["seller"], deal["amount"]) for deal in shown} == {(SELLER, "52000.00")}
+    if not seller_remembers:
+        Path("paid/seller.db").unlink()
+    async with collector() as (url, line):
+        paid = await pay_deal_async("paid/buyer.yaml", shown[0]["negotiation"], url)
+        assert (paid.already_paid, line.requests) == (True, 0)
+        resumed = await pay_deal_async("paid/pending.yaml", shown[0]["negotiation"], url)
+    assert (resumed.transaction, resumed.already_paid) == (paid.transaction, seller_remembers)
+    balances = cli_json("payments ledger balances paid/accounts.db")["balances"]
+    assert {one["balance"] for one in balances} == {"148000.00", "52000.00"}
+
+
+def test_a_log_of_formulations_opens(stored):
+    (entry,) = cli_json("formulations list formulations.db")["formulations"]
+    assert "bicycle" in entry["text"] and (entry["sketch"], entry["solved"], entry["shared"]) == (
+        '{"price": 200}',
+        True,
+        True,
+    )
+
+
+def test_an_attestation_is_still_proof(stored, next_day):
+    def decision(evidence):
+        check = {
+            "task": "licence",
+            "value_at_risk": 5000,
+            "currency": "EUR",
+            "trust": "trust.json",
+            "policy": {"issuers": ["acme"]},
+        }
+        Path("check.json").write_text(json.dumps(check | {"candidate": {"jid": SELLER, "evidence": evidence}}))
+        return cli_json("capability check check.json")["decision"]
+
+    assert (decision([]), decision(["attestation.jws"])) == ("REQUIRE_PROOF", "ACCEPT_AND_QUOTE")
 
 
 def test_a_delegated_token_verifies_and_its_sealed_bounds_open(stored, next_day):

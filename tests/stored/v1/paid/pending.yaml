@@ -1,0 +1,4 @@
+format: 1
+agent: ../acme/agent.yaml
+wallet: ../acme/agent.key
+record: pending.db
