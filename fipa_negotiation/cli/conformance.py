@@ -98,15 +98,15 @@ def run(
 
 @app.command("list")
 def list_(cases: Cases = None, as_json: JsonFlag = False) -> None:
-    """List the cases, under their clauses."""
+    """List the cases, under their clauses. With a kit's folder first, only those that apply to its target."""
     with command(as_json) as output:
         from itertools import groupby
 
+        from fipa_negotiation.cli.examining import listed_cases
         from fipa_negotiation.conformance.clauses import clauses
         from fipa_negotiation.conformance.report import describe_case
-        from fipa_negotiation.conformance.selection import select
 
-        chosen = select(cases or [])
+        chosen = listed_cases(cases or [])
         for clause, its_cases in () if as_json else groupby(chosen, lambda case: case.clause):
             output.say((f"{clause} ", "bold"), clauses()[clause].text)
             for case in its_cases:

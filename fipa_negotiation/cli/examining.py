@@ -1,6 +1,7 @@
 """Runs the conformance kit for a person at a terminal."""
 
 import asyncio
+import os
 import re
 import signal
 import time
@@ -13,14 +14,14 @@ from typing import Any, TypeVar
 from fipa_negotiation.cli.findings import progress, show_problems, show_totals
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.conformance.case import Case, all_cases
-from fipa_negotiation.conformance.folder import Folder
+from fipa_negotiation.conformance.folder import MANIFEST, Folder
 from fipa_negotiation.conformance.junit import junit
 from fipa_negotiation.conformance.manifest import Manifest
 from fipa_negotiation.conformance.page import page
 from fipa_negotiation.conformance.program import Program
 from fipa_negotiation.conformance.report import Report
 from fipa_negotiation.conformance.runner import Finding, Tester
-from fipa_negotiation.conformance.selection import read_expected, select
+from fipa_negotiation.conformance.selection import matches, read_expected, select
 from fipa_negotiation.conformance.selftest import try_kit
 from fipa_negotiation.conformance.venue import bus_of, read_login, venue
 from fipa_negotiation.conformance.verdicts import Skipped
@@ -138,6 +139,15 @@ def _run_until_ended(work: Coroutine[Any, Any, T]) -> T:
         return run_blocking(main())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+
+
+def listed_cases(words: Sequence[str]) -> list[Case]:
+    """The first word is a kit's folder if it holds a manifest, or is a folder and names no case."""
+    if words and os.path.isdir(path := Path(words[0])):
+        named = any(matches(case, words[0]) for case in all_cases())
+        if (path / MANIFEST).exists() or not named:
+            return _applying(select(words[1:]), Folder.read(path))
+    return select(words)
 
 
 def _applying(cases: Sequence[Case], folder: Folder) -> list[Case]:

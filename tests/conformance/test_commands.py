@@ -212,6 +212,19 @@ def test_a_port_that_is_taken_is_left_alone():
             other.accept()
 
 
+def test_the_list_of_a_kit_has_the_cases_that_apply_to_it():
+    def listed(words):
+        return {case["id"] for case in cli_json(f"conformance list {words}")["cases"]}
+
+    cli("conformance init kit --protocols vickrey --bus embedded")
+    assert listed("kit MOV-3") == listed("MOV-3") & listed("kit") != set()
+    assert listed("'*vickrey*'") & listed("kit") and not listed("kit 'MOV-3.english.*'")
+    Path("commit").mkdir()
+    assert listed("commit") == {case.id for case in all_cases() if case.level == "commit"}
+    Path("empty").mkdir()
+    assert "not a kit's folder" in cli_json("conformance list empty", 2)["error"]["cause"]
+
+
 def test_the_list_gives_each_case_under_its_clause():
     assert "MOV-3 A receiver MUST refuse" in cli("conformance list MOV-3").stdout
     (first, *_) = cli_json("conformance list MOV-3")["cases"]
