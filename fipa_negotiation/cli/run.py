@@ -41,12 +41,14 @@ def run(
         from fipa_negotiation.scenario.pacing import WATCHABLE
         from fipa_negotiation.scenario.run import play
         from fipa_negotiation.scenario.stage import Stage
+        from fipa_negotiation.scenario.unread import warn_of_unread_rules
 
         check_options(dashboard, {"--port": port})
         pace = (WATCHABLE if dashboard else 0) if pace is None else pace
         stage = Stage(
             scenario, bus=bus, seed=seed, out=out, ca_file=ca_file, profiles=profiles, _human=human or (), pace=pace
         )
+        warn_of_unread_rules(stage._scenario)
         if dashboard:
             run_shown(stage, bus, out, port, output)
             return

@@ -16,6 +16,7 @@ from fipa_negotiation.scenario.limits_file import LimitsFileSpec
 from fipa_negotiation.scenario.load import build_scenario, load_scenario
 from fipa_negotiation.scenario.profile import find_ontology
 from fipa_negotiation.scenario.sources import find_scenarios
+from fipa_negotiation.scenario.unread import warn_of_unread_rules
 from fipa_negotiation.scenario.workspace import bundled_names, locate
 
 
@@ -55,7 +56,8 @@ def validate_file(file: str) -> tuple[str, dict[str, Any]]:
         if keys and "ontology" not in keys:
             built = build_ontology(data, place)
             return "ontology", {"hash": built.digest, "canonical": built.describe()}
-    warn_of_idle_bidders(build_scenario(data, place))
+    warn_of_idle_bidders(scenario := build_scenario(data, place))
+    warn_of_unread_rules(scenario)
     return "scenario", {}
 
 
