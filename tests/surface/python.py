@@ -49,6 +49,7 @@ _HANDED_OUT = {
     "Turn.ontology.terms[]": "ontology.terms.Term currency default max min name step type unit values",
     "Turn.preferences": "preferences.utility.Preferences discount reservation utility weights",
     "Turn.space": "preferences.space.Space",
+    "load_agent()": "runtime.aioxmpp.agent.AioxmppAgent",
 }
 _SPECIAL = ("__aenter__", "__contains__", "__enter__")
 
