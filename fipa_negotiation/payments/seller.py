@@ -42,7 +42,7 @@ class Seller:
         status, where = response.status_code, self.endpoint.origin
         if status == 404:
             fix = "Check the URL. If the seller has yet to hear of the commit, pay again later."
-            raise UnavailableError("deal-unknown", f"{where} does not know this deal", fix)
+            raise UnavailableError("unknown-deal", f"{where} does not know this deal", fix)
         try:
             if status == 200 and isinstance(receipt := parse_json(body).get("receipt"), str) and receipt.isascii():
                 return receipt

@@ -338,7 +338,7 @@ async def test_a_mapped_buyer_pays_each_of_two_sellers_its_own_share(trade):
         for seller in sellers:
             await seller.next_result()
     assert (await trade.refusal(bought.id)).code == "missing-option"
-    assert (await trade.refusal(bought.id, seller=cheap)).code == "deal-unknown"  # It is the other's collector.
+    assert (await trade.refusal(bought.id, seller=cheap)).code == "unknown-deal"  # It is the other's collector.
     assert (await trade.pay(bought.id, seller=SELLER)).amount == Decimal("271.50")
     state("cheap/parts.payee", key="cheap/principal.key", agent=cheap)
     Path("parts/collect.yaml").write_text(Path("parts/collect.yaml").read_text().replace("agent: ", "agent: ../cheap/"))
