@@ -1,10 +1,11 @@
 """Each file of the snapshot, and what describes that part of the surface as it is now."""
 
-from tests.surface import commands, files, python, services
+from tests.surface import codes, commands, files, python, services
 
 PARTS = {
     "python": python.describe,
     "commands": commands.describe,
+    "errors": codes.describe,
     "files": files.formats,
     "names": files.names,
     "agent-api": services.agent_api,
