@@ -7,6 +7,7 @@ from decimal import Decimal, localcontext
 from typing import Any, Literal
 
 from fipa_negotiation.commitment.rules_operators import OVERLOADS, kind_of
+from fipa_negotiation.documents.numbers import refuse_two_ways
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.ontology.values import EXACT
@@ -22,6 +23,8 @@ TYPES = ("bool", "bytes", "int", "list", "map", "null_type", "string", "type", "
 MAX_HEIGHT = 170  # Of the parse tree. Each level takes five of the interpreter's 1,000 frames to evaluate.
 _TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
 _SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
+# Nobody needs the last zero of 50.000 or 1.250 for decimals, and much of the world writes thousands so.
+_GROUPING_POINT = re.compile(rf"{_TEXT}|(?<![\w.])(?P<number>[1-9]\d{{0,2}}\.\d\d0)(?![\w.])", re.DOTALL)
 
 
 class EvaluationError(Exception):
@@ -41,6 +44,8 @@ class Expression:
     """Immutable once parsed, so threads may share it."""
 
     def __init__(self, source: str) -> None:
+        for found in _GROUPING_POINT.finditer(source):
+            refuse_two_ways(found["number"] or "", ".")
         try:
             # Not through celpy.Environment, which is not thread-safe and resets the process's recursion limit.
             self._tree = CELParser().parse(_SPELLINGS.sub(_respell, source))

@@ -219,3 +219,12 @@ def test_a_rule_that_could_not_be_evaluated_is_refused_at_load(limit, when, says
 )
 def test_a_deep_rule_that_loads_can_be_evaluated(when):
     assert judge(when).result == "block"
+
+
+def test_a_point_that_may_group_thousands_is_refused_in_a_condition():
+    text = WRITTEN.replace("LIMIT", "1")
+    with pytest.raises(InputError, match="Write 50000 for thousands") as raised:
+        load(text.replace("WHEN", "value > 50.000"), FREIGHT)
+    assert raised.value.line == 4
+    book = load(text.replace("WHEN", "1.125 > 0.250 && terms.lane != '50.000' && 1000.000 > 1.2500"), FREIGHT)
+    assert book.check(deal(), ME) == Verdict("block", "mine: because")

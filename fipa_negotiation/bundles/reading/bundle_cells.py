@@ -13,6 +13,8 @@ _NO = re.compile(r"(0([.,]0+)?(e\+0+)?|-|n|no|false)?", re.IGNORECASE)
 _NO_GROUP = re.compile(r"[-\u2013\u2014]*|n/?a|none|null|nan|no|false", re.IGNORECASE)
 _NUMBERED = re.compile(r"(lot|item|lane|good|product|part|block) \S+", re.IGNORECASE)
 _JOINED = re.compile(r"(?:[\s/&]|\band\b)+")
+_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2},(0\d\d)(?!\d)")
+_LIST = "Put a space after a comma between items, or write the name without its comma."
 _FIX = "Put one of ; | + , between items, the same in every row, or list the auction's items with --items."
 
 
@@ -37,7 +39,8 @@ def split_column(cells: list[tuple[str, Place]], known: Collection[str] | None) 
     cells = [(cell if known and cell in known else _unwrapped(cell), place) for cell, place in cells]
     if known is not None:
         return [_split_known(cell, known) for cell, _ in cells]
-    separator = _separator(cells)
+    if (separator := _separator(cells)) == ",":
+        _refuse_grouped(cells)
     return [_split(cell, separator) for cell, _ in cells]
 
 
@@ -66,6 +69,16 @@ def _split_known(cell: str, known: Collection[str]) -> list[str]:
     splits = [_split(cell, separator) for separator in (_NOWHERE, *_SEPARATORS, "|".join(_SEPARATORS), _SPACE)]
     whole = next((names for names in splits if all(name in known for name in names)), None)
     return max(splits, key=lambda names: sum(name in known for name in names)) if whole is None else whole
+
+
+def _refuse_grouped(cells: list[tuple[str, Place]]) -> None:
+    """Split at the comma, the part numbers 1,000 and 2,000 would compete for an item 000."""
+    alone = {cell for cell, _ in cells}
+    for cell, place in cells:
+        if (number := _GROUPED.search(cell)) and number[1] not in alone:
+            raise place.error(
+                "bad-value", f"the comma in {brief(number[0])} could group digits or separate items", _LIST
+            )
 
 
 def _separator(cells: list[tuple[str, Place]]) -> str:
