@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
+from fipa_negotiation.documents.written import typed_name
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.wire import Jid, Record, Version, load, parse_json
 
@@ -73,6 +74,7 @@ class RunDir:
     def select(self, party: str | None) -> dict[str, Seat]:
         """One party by its name or JID, or else everyone."""
         seats = self.read_manifest().parties
+        party = typed_name(party, seats)
         chosen = {name: seat for name, seat in seats.items() if party in (None, name, seat.jid)}
         if not chosen:
             raise InputError("unknown-party", f"this run has no party {party!r}", suggest(party or "", seats))

@@ -18,12 +18,13 @@ class Percentage(float):
 def _read(value: object, check: Callable[[object], object]) -> object:
     if not isinstance(value, str):
         return check(value)
-    number = value.strip().removesuffix("%").strip()
+    text = value.strip().replace("\uff05", "%") if isinstance(value, Written) else value.strip()  # The full-width sign.
+    number = text.removesuffix("%").strip()
     if isinstance(value, Written):
         with as_problem():
             refuse_two_ways(number, ",")
         number = plain_number(number)
-    if not value.strip().endswith("%"):
+    if not text.endswith("%"):
         return check(number)
     with suppress(ArithmeticError):
         value = str(Decimal(f"{number}e-2"))  # Exactly the share that the fraction would give.

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,11 @@ def as_keyword(key: str, keywords: Iterable[str]) -> str:
     if not isinstance(key, Written) or key in (keywords := list(keywords)):
         return key
     return next((word for word in keywords if squashed(word) == squashed(key)), key)
+
+
+def typed_name(name: str | None, known: Collection[str]) -> str | None:
+    """A name from a file is composed, and one that is typed or pasted may not be."""
+    return name if name is None or name in known else unicodedata.normalize("NFC", name)
 
 
 def composed(text: str, folder: Path) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from fipa_negotiation.audit.run_dir import Manifest, RunDir
+from fipa_negotiation.documents.written import typed_name
 from fipa_negotiation.errors import InputError, NegotiationError, brief, suggest
 from fipa_negotiation.scenario.config import AgentFile
 from fipa_negotiation.scenario.record_settings import agent_setting, run_setting
@@ -139,6 +140,7 @@ class Source(ABC):
 
     def jid_of(self, party: str | None) -> str | None:
         """The party whose side alone is shown, if there is one."""
+        party = typed_name(party, [*self.names, *self.names.values()])
         found = [jid for jid, name in self.names.items() if party in (jid, name, clean(name))]
         if party is not None and not found:
             cause = f"{brief(party)} has no journal in {self.name}"

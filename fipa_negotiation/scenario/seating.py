@@ -9,6 +9,7 @@ from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_text
+from fipa_negotiation.documents.written import typed_name
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.protocols.catalog import METHODS
 from fipa_negotiation.scenario.model import Scenario
@@ -28,7 +29,7 @@ class _Saved(Record):
 
 def read_humans(given: str | Iterable[str], scenario: Scenario) -> tuple[str, ...]:
     several = isinstance(given, Iterable) and not isinstance(given, str)
-    names = tuple(dict.fromkeys(map(str, given if several else [given])))
+    names = tuple(dict.fromkeys(str(typed_name(str(one), scenario.agents)) for one in (given if several else [given])))
     silent = scenario.initiator if METHODS[scenario.protocol][0] is None else None
     playable = [name for name in scenario.agents if name != silent]
     for name in names:

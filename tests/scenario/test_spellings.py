@@ -7,7 +7,10 @@ import pytest
 import yaml
 
 from fipa_negotiation import InputError, run_scenario
+from fipa_negotiation.audit.run_dir import RunDir
 from fipa_negotiation.scenario.load import load_scenario
+from fipa_negotiation.scenario.run_view import read_run
+from fipa_negotiation.scenario.seating import read_humans
 from fipa_negotiation.scenario.workspace import BUNDLED
 from tests.support.cli import cli, cli_json
 
@@ -129,3 +132,16 @@ def test_a_protocols_settings_are_keywords_too():
     Path("auction.yaml").write_text(text.replace("min_step", "Min-Step"))
     spelt, plain = load_scenario("auction.yaml"), load_scenario("reverse-auction")
     assert "min_step" in plain.settings and spelt.settings == spelt.data["settings"] == plain.settings
+
+
+def test_a_party_is_found_however_its_accents_are_typed():
+    Path("deal.yaml").write_text(CLEAN, "utf-8")
+    cli("run deal.yaml --bus memory --out run")
+    typed = unicodedata.normalize("NFD", "Société Müller")
+    assert read_humans(typed, load_scenario("deal.yaml")) == ("Société Müller",)
+    assert list(RunDir(Path("run")).select(typed)) == ["Société Müller"]
+    assert read_run(Path("run"), typed).viewer == read_run(Path("run"), "Société Müller").viewer
+
+
+def test_a_percent_sign_may_be_full_width():
+    assert meaning(swapped(("reservation: 0.2", "reservation: 20\uff05"))) == meaning(CLEAN)
