@@ -7,7 +7,8 @@ from datetime import date, datetime
 from fipa_negotiation.errors import InputError
 
 _FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y %B %d", "%Y %b %d")
-_MIDNIGHT = re.compile(r"[t ]0?0:00(:00(\.0+)?)?(z|\+00:?00)?$")  # As a spreadsheet or a data frame adds it.
+# As a spreadsheet or a data frame adds it.
+_MIDNIGHT = re.compile(r"[t ](0?0:00(:00(\.0+)?)?(z|\+00:?00)?|12:00(:00)?\s?am)$")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _BETWEEN = re.compile(r"(?:(?<=\d)(?:st|nd|rd|th)\b|\bof\b|(?<=sep)t\b|[\s,./年月日년월일-])+")
 _LONGEST = 60

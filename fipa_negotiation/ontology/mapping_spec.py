@@ -76,7 +76,7 @@ def read_factor(raw: object, place: Place) -> Fraction:
         fix = f"Write {re.sub('[.,]', '', text)} for thousands, or {text.replace(',', '.')}0 for decimals."
         raise place.error(error.code, error.cause, fix) from None
     try:
-        ratio = _RATIO.fullmatch(text)
+        ratio = _RATIO.fullmatch(re.sub(r"(?<=\d)_(?=\d)", "", text))
         factor = Fraction(int(ratio[1]), int(ratio[2] or 1)) if ratio else Fraction(read_decimal(raw))
     except InputError:
         factor = Fraction(0)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -10,7 +11,8 @@ from pydantic import Field
 
 from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, keyword
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.documents.reader import read_document
+from fipa_negotiation.documents.reader import parse_document
+from fipa_negotiation.documents.reader import read_text as read_file
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.terms import ORDERED, Term, TermType
@@ -46,7 +48,13 @@ class OntologySpec(WholeFile):
 
 
 def load_ontology(path: Path) -> Ontology:
-    return build_ontology(*read_document(path))
+    return _parse_ontology(read_file(path), path)
+
+
+@lru_cache(maxsize=16)
+def _parse_ontology(text: str, path: Path) -> Ontology:
+    """Every variant of a sweep names the same file. The text is in the key, so an edit is always seen."""
+    return build_ontology(*parse_document(text, path, keywords=True))
 
 
 def build_ontology(data: object, place: Place) -> Ontology:

@@ -83,7 +83,10 @@ def read_date(raw: object) -> date:
             pass
     if isinstance(raw, Written) and (day := find_date(raw)):
         return day
-    raise InputError("bad-value", f"{brief(raw)} is not a date", "Write year-month-day, like 2030-01-31.")
+    fix = "Write year-month-day, like 2030-01-31."
+    if isinstance(raw, Written):
+        fix += " A date has a year of four digits and no time of day, and a month's name is English."
+    raise InputError("bad-value", f"{brief(raw)} is not a date", fix)
 
 
 def read_boolean(raw: object) -> bool:
@@ -93,6 +96,8 @@ def read_boolean(raw: object) -> bool:
 
 
 def read_text(raw: object) -> str:
+    if raw is None:
+        raise InputError("bad-value", "it is empty or null", 'Give it a value. Write the word "null" in quotes.')
     if not isinstance(raw, str | int) or isinstance(raw, bool):
         raise InputError("bad-value", f"{brief(raw)} is not text", "Write it in quotes.")
     if not 0 < len(text := str(raw)) <= 200 or _CONTROL.search(text):

@@ -1,12 +1,14 @@
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
 from fipa_negotiation import InputError
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.written import Written
-from fipa_negotiation.ontology.spec import build_ontology
+from fipa_negotiation.ontology.mapping_spec import read_factor
+from fipa_negotiation.ontology.spec import build_ontology, load_ontology
 from fipa_negotiation.scenario.spec import DeadlineSpec
 
 TERMS = {
@@ -29,6 +31,7 @@ FOR_FILES_ONLY = [
         )
     ],
     *[("due", text, date(2027, 3, 25)) for text in ("25/03/2027", "3/25/2027", "25.3.2027", "25-03-2027")],
+    ("due", "3/25/2027 12:00:00 AM", date(2027, 3, 25)),
     ("due", "03/03/2027", date(2027, 3, 3)),
     ("due", "1 Sept 2027", date(2027, 9, 1)),
 ]
@@ -51,6 +54,8 @@ def test_a_file_may_spell_a_value_as_the_wire_and_the_apis_may_not(term, text, v
         ("price", "1,23,4", "not an unambiguous number"),
         ("count", "1:30", "not an unambiguous number"),
         ("due", "01/02/2027", "could be 1 February or 2 January. Write 2027-02-01 or 2027-01-02."),
+        ("due", "1 Mar 27", "a year of four digits"),
+        ("due", "3/25/2027 12:00 PM", "no time of day"),
         ("due", "Tuesday, 1 March 2027", "2027-03-01 is a Monday"),
         *[("due", text, "not a date") for text in ("25/03/27", "March 2027", "31 April 2027", "2027-03-01 09:30")],
     ],
@@ -85,3 +90,20 @@ def test_only_a_file_may_respell_a_key():
     assert DeadlineSpec.parse({Written("ROUNDS"): 3}, Place()).rounds == 3
     with pytest.raises(InputError, match="Did you mean 'rounds'"):
         DeadlineSpec.parse({"ROUNDS": 3}, Place())
+
+
+def test_a_ratio_may_group_its_digits():
+    assert read_factor(Written("1/1_000"), Place()) == Fraction(1, 1000)
+
+
+def test_an_ontology_is_parsed_once_until_its_file_changes(tmp_path):
+    (file := tmp_path / "parts.yaml").write_text("name: a\nterms: {part: {type: text}}")
+    assert load_ontology(file) is load_ontology(file)
+    file.write_text("name: b\nterms: {part: {type: text}}")
+    assert load_ontology(file).name == "b"
+
+
+def test_a_choice_called_null_is_told_to_use_quotes(tmp_path):
+    (file := tmp_path / "parts.yaml").write_text("name: a\nterms: {cover: {type: choice, values: [null, full]}}")
+    with pytest.raises(InputError, match='"null" in quotes'):
+        load_ontology(file)
