@@ -84,7 +84,7 @@ def test_the_manuals_example():
         ("box_price * quantity", "box_price", "value-mismatch", 7, "terms", "`price * quantity`"),
         ("steel.example", "'*.example'", "bad-value", 6, "partners[0]", "wildcard"),
         ("bolts.example", "bolts.example/desk", "bad-value", 6, "partners[1]", "resource"),
-        ("format: 1", "format: 2", "bad-value", 1, "format", "1"),
+        ("format: 1", "format: 2", "unknown-version", 1, "format", "1"),
         ("own: plant.yaml", "own: plan.yaml", "no-file", 4, "own", "plan.yaml"),
     ],
 )
