@@ -30,3 +30,22 @@ async def test_ours_reach_only_the_inbox_and_stream_management_counts_all(manage
 
     assert (ours, theirs) == (["one", "three"], ["two", "four"])
     assert not managed or client.plugin["xep_0198"].handled == 4
+
+
+@pytest.mark.parametrize("order", [("old", "new"), ("new", "old")])
+async def test_two_transports_on_one_client_close_in_either_order(order):
+    client, heard = ClientXMPP("bob@localhost", "secret"), []
+    client.add_event_handler("message", lambda _: heard.append("client"))
+
+    def attach(name):
+        return XmppTransport(client, lambda _: SimpleNamespace(receive=lambda *_: heard.append(name)))
+
+    transports = {name: attach(name) for name in ("old", "new")}
+    client.init_parser()
+    client.data_received(STREAM)
+
+    for name in order:
+        transports[name].close()
+        client.data_received(stanza("one", LANGUAGE))
+
+    assert heard == [order[1], "client"]

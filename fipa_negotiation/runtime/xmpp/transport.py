@@ -23,10 +23,14 @@ class XmppTransport:
         self._inbox = attach(self)
         self._dispatch, client._spawn_event = client._spawn_event, self._take
         self._husk: Element | None = None
+        self._open = True
         client.add_filter("in", self._drop_husk)
 
     def close(self) -> None:
-        self._client._spawn_event = self._dispatch
+        """Under a later hook, ours stays in place and passes everything on."""
+        self._open = False
+        if self._client._spawn_event == self._take:
+            self._client._spawn_event = self._dispatch
         self._client.del_filter("in", self._drop_husk)
 
     def send(self, frame: Frame) -> None:
@@ -39,7 +43,7 @@ class XmppTransport:
         return connected
 
     def _take(self, xml: Element) -> None:
-        if xml.tag == MESSAGE and hand_over(xml, self._inbox):
+        if self._open and xml.tag == MESSAGE and hand_over(xml, self._inbox):
             for part in xml:  # The parser holds on to the last one until the next message.
                 part.clear()
             if not self._client.plugin.enabled(_STREAM_MANAGEMENT):
