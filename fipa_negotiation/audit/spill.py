@@ -64,7 +64,10 @@ class Spill(Generic[T]):
             raise KeyError(key)
 
     def _take(self, key: str) -> bytes | None:
-        if self._scratch is None or not (rows := self._scratch.query("SELECT value FROM spill WHERE key = ?", key)):
+        if self._scratch is None:
+            return None
+        key = ascii(key)  # A record may name anything, and SQLite would refuse some keys and convert others.
+        if not (rows := self._scratch.query("SELECT value FROM spill WHERE key = ?", key)):
             return None
         self._scratch.query("DELETE FROM spill WHERE key = ?", key)
         return bytes(rows[0][0])
@@ -75,4 +78,4 @@ class Spill(Generic[T]):
         if len(self.held) > self._most:
             oldest, value = self.held.popitem(last=False)
             self._scratch = self._scratch or Scratch("CREATE TABLE spill (key TEXT PRIMARY KEY, value BLOB)")
-            self._scratch.query("INSERT INTO spill VALUES (?, ?)", oldest, self._pack(value))
+            self._scratch.query("INSERT INTO spill VALUES (?, ?)", ascii(oldest), self._pack(value))

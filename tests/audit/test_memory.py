@@ -93,6 +93,13 @@ def test_a_value_that_is_set_again_replaces_the_one_on_disk():
     assert (spill.get("a"), spill.get("b")) == (None, None)
 
 
+@pytest.mark.parametrize("key", [2**70, 1, "\ud800"])
+def test_a_key_that_sqlite_would_refuse_or_convert_is_only_missing(key):
+    spill = Spill(1, str.encode, bytes.decode)
+    spill["1"], spill["2"] = "on disk", "held"
+    assert spill.get(key) is None
+
+
 def test_a_full_scratch_disk_is_no_fault_of_the_record():
     scratch = Scratch("CREATE TABLE t (x)", "PRAGMA max_page_count=2")
     with pytest.raises(UnavailableError, match="TMPDIR"):
