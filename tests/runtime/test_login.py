@@ -4,6 +4,7 @@ import asyncio
 import ssl
 from base64 import b64encode
 from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from fipa_negotiation import UnavailableError
+from fipa_negotiation import NegotiatingAgent, Stage, UnavailableError
 from fipa_negotiation.runtime.servers.certificate import KEY, write_certificate
 from fipa_negotiation.runtime.servers.launch import HOST
 from tests.conftest import need
@@ -80,7 +81,7 @@ def connect(request, inbox):
             module = import_module("fipa_negotiation.runtime.aioxmpp.connection")
             return module.Connection(jid, login_at(server, **changes), take, None)
         client = Client(jid, login_at(server, **changes))
-        client.xmpp.incoming_filter = take  # Where an agent takes its messages.
+        client.xmpp.incoming_filter = take
         return client.connection
 
     return connection
@@ -112,6 +113,16 @@ async def test_a_server_without_tls_is_told_nothing(connect, answers):
 async def test_a_message_that_comes_before_tls_is_not_read(connect, inbox):
     async with scripted(f"{HEADER}<message from='boss@localhost'><body>buy</body></message></stream:stream>") as server:
         await refusal(connect(server))
+    assert not inbox
+
+
+async def test_an_agents_transport_is_given_nothing_before_tls(monkeypatch, inbox):
+    monkeypatch.setattr("fipa_negotiation.runtime.xmpp.transport.hand_over", lambda xml, _: inbox.append(xml))
+    early = f"{HEADER}<message from='boss@localhost'><body>buy</body></message>"
+    async with scripted(early) as server, Stage("software-licence", bus="memory", out="run") as stage:
+        agent = NegotiatingAgent(replace(stage._configs["acme"], login=login_at(server)))
+        with pytest.raises(UnavailableError, match="does not offer TLS"):
+            await agent.start()
     assert not inbox
 
 
