@@ -5,11 +5,15 @@ import io
 from contextlib import suppress
 
 _FILES = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+_LAST_STANDARD_STREAM = 2
 
 
 def leave_quickly() -> None:
-    """For `atexit`. A file that a plug-in has left open would have been flushed when it was freed, so it is now."""
+    """For `atexit`. If a plug-in has left a file open, the exit is an ordinary one, since an archive needs its end."""
+    left_open = False
     for file in [one for one in gc.get_objects() if type(one) in _FILES]:
         with suppress(OSError, ValueError):
             file.flush()
-    gc.freeze()
+            left_open |= file.writable() and file.fileno() > _LAST_STANDARD_STREAM
+    if not left_open:
+        gc.freeze()

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from fipa_negotiation.errors import CheckError
-from fipa_negotiation.runtime.profiles import Instruction
+from fipa_negotiation.runtime.profiles import handed_over
 from fipa_negotiation.runtime.refereeing.client import certify_fairness
 from fipa_negotiation.wire import Json
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 async def run_errand(agent: "Negotiator", errand: Json) -> Json:
     match errand["errand"]:
         case "find":
-            return {"found": await agent._find(Instruction(**errand["instruction"]), errand["key"])}
+            return {"found": await agent._find(handed_over(errand), errand["key"])}
         case "search":
             return (await agent.directory.search(**errand["query"])).to_json()
         case "register":

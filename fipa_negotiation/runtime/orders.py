@@ -15,7 +15,7 @@ from fipa_negotiation.runtime.cards import Kind, negotiation_id
 from fipa_negotiation.runtime.case import bounds_of
 from fipa_negotiation.runtime.clerk import Clerk
 from fipa_negotiation.runtime.node import Node
-from fipa_negotiation.runtime.profiles import Instruction
+from fipa_negotiation.runtime.profiles import handed_over
 from fipa_negotiation.runtime.proofs.completions import file_completion
 from fipa_negotiation.runtime.register import NOTICES
 from fipa_negotiation.runtime.rulings import Ruling, own_request, pending_item
@@ -42,9 +42,7 @@ class Orders:
                 self._node.outbox.output.errands.append((name, body))
             elif body.get("order") == "negotiate":
                 if self._node.accepting:
-                    conversation = self._node.open(
-                        Instruction(**body["instruction"]), body["key"], now, body.get("found")
-                    )
+                    conversation = self._node.open(handed_over(body), body["key"], now, body.get("found"))
                     self._finish(name, {"negotiation": negotiation_id(conversation)})
             elif body.get("order") == "completion":
                 file_completion(self._node, body["negotiation"], body["completion"], now)

@@ -9,6 +9,7 @@ from fipa_negotiation.acl.plain import NO_ONTOLOGY, PlainMessage
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.written import Written, map_text
 from fipa_negotiation.errors import CheckError, InputError, brief, suggest
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import read_terms
@@ -24,7 +25,7 @@ from fipa_negotiation.runtime.config import AgentConfig, Plugin, Profile
 from fipa_negotiation.runtime.openings.catalog import read_opening
 from fipa_negotiation.runtime.openings.wish import Wish
 from fipa_negotiation.runtime.proofs.alternates import read_alternates, screen
-from fipa_negotiation.wire import canonical_digest
+from fipa_negotiation.wire import Json, canonical_digest
 
 
 class Agent(Protocol):
@@ -67,6 +68,12 @@ class Instruction:
         given = {"request": self.request or {}, "reserve": self.reserve, "settings": self.settings or {}}
         given["service"] = {"name": self.service} if isinstance(self.service, str) else self.service
         return canonical_digest(vars(self) | spelt | {key: _plain(value) for key, value in given.items()})
+
+
+def handed_over(order: Json) -> Instruction:
+    """A command read the settings from YAML, and the store keeps no mark of that."""
+    given = order["instruction"]
+    return Instruction(**given | {"settings": map_text(given.get("settings"), Written)})
 
 
 def _plain(value: object) -> object:

@@ -227,6 +227,9 @@ def _import(name: str, group: str, place: Place) -> object:
     if not colon and name not in installed.names:
         known = [*BUILT_IN[group], *[HUMAN] * (group == "strategies"), *installed.names]
         fix = f"{suggest(name, known) if known else ''} Write your own as file.py:Class.".strip()
+        if name.isidentifier() and name[0].isupper():  # Most likely a class, so that comes first.
+            fix = f"Name a class of your own with its file or module, as in file.py:{name}."
+            fix += f" The others are: {', '.join(known)}." * bool(known)
         raise place.error("bad-plugin", f"{brief(name)} is not built in or installed", fix)
     path = place.existing(source) if source.endswith(".py") else None
     try:

@@ -118,3 +118,12 @@ def test_a_mistake_is_refused_with_its_line(kind, old, new, line, says):
 )
 def test_a_wrong_option_is_refused(options, says):
     assert says in cli(f"auction solve bids.csv {options}", 2).stderr
+
+
+def test_a_comma_that_may_group_digits_does_not_split_an_item():
+    Path("parts.csv").write_text('items,price\n"1,000",5\n"2,000",6\n')
+    assert "parts.csv:2: items: the comma in '1,000' could group digits" in cli("auction solve parts.csv", 2).stderr
+    Path("parts.csv").write_text('items,price\n"1, 000",5\n"2, 000",6\n')
+    assert cli_json("auction solve parts.csv")["welfare"] == 6
+    Path("parts.csv").write_text('items,price\n"100,200",5\n"100,010",6\n010,2\n')
+    assert cli_json("auction solve parts.csv")["welfare"] == 7

@@ -76,6 +76,8 @@ async def test_doctor_passes_beside_a_running_agent_and_negotiate_hands_over_to_
         )
         assert (await command(*order, "--request=colour=red", code=2))["error"]["code"] == "key-reused"
         assert (await command(*order[:5], "--request=colour=red", code=2))["error"]["field"] == "request.colour"
+        english = [*order[:3], "--protocol=english", *order[-2:], "--reserve=90", "--setting=min_step=1,234"]
+        assert "could group thousands" in (await command(*english, code=2))["error"]["cause"]  # As in any file.
 
 
 async def test_negotiate_starts_the_agent_if_it_must_and_a_running_one_takes_a_ruling(company):

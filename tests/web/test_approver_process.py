@@ -56,7 +56,7 @@ def test_the_manuals_configuration_is_valid(acme):
         ("ontologies: [procurement]", "", "missing-key", "ontologies"),
         ("> junior@acme.example", "> junior", "bad-value", "agents[1]"),
         ("host: 127.0.0.1", "host: approver.acme.example", "needs-tls", "api.host"),
-        ("format: 1", "format: 2", "bad-value", "format"),
+        ("format: 1", "format: 2", "unknown-version", "format"),
         ("revocations: []", "revocations: theirs.jws", "wrong-key", None),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 from fipa_negotiation.authority.limits import Limits
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.written import typed_name
 from fipa_negotiation.errors import InputError, brief, suggest
 from fipa_negotiation.ontology.values import Terms
 from fipa_negotiation.preferences.bargaining import Patience, TimeDependent
@@ -70,6 +71,7 @@ def read_subject(source: ScenarioSource, party: str | None, profile: int | str |
 
 
 def _of_party(scenario: Scenario, name: str | None) -> Subject:
+    name = typed_name(name, scenario.parties)
     able = {own: party for own, party in scenario.parties.items() if party.spec.preferences}
     if name is not None and name not in scenario.parties:
         cause = f"{scenario.name} has no party {brief(name)}"
@@ -83,7 +85,7 @@ def _of_party(scenario: Scenario, name: str | None) -> Subject:
 
 def _of_agent(file: AgentFile, party: str | None, profile: int | str | None) -> Subject:
     spec, name = file.spec, file.spec.name or file.jid
-    if party not in (None, name, file.jid):
+    if typed_name(party, [name]) not in (None, name, file.jid):
         raise Place().at("party").error("unknown-party", f"this is the agent {file.jid}", "Leave it out.")
     groups = build_profiles(name, spec, file.place)
     written = [(str(i), market, file.place.at("profiles", i)) for i, market in enumerate(spec.profiles)]
