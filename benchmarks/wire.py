@@ -6,13 +6,11 @@ commits. Only moves count: not hellos, receipts or resends. As in a scenario run
 their journals in one store, so that their writes are grouped.
 """
 
-import argparse
 import asyncio
 import gc
 import json
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
@@ -21,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from measuring import folder_on_disk, parser_for
 from wire_peers import Player, SignedEcho, Wall, play, stock_pair
 
 from fipa_negotiation import NegotiatingAgent, Stage, UnavailableError
@@ -205,19 +204,16 @@ def show(kind: str, figures: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.add_argument("--quick", action="store_true", help="three short trials instead of five longer ones")
+    parser = parser_for(__doc__, quick="three short trials instead of five longer ones")
     parser.add_argument("--separate-stores", action="store_true", help="give each of our agents its own store file")
     parser.add_argument("--no-ejabberd", action="store_true", help="measure over Prosody alone")
     options = parser.parse_args()
     trials, repeats = (3, 1) if options.quick else (5, 2)
 
     def over(kind: str) -> dict[str, Any]:
-        # In the working folder, since a temporary one may be in memory, where durability is free.
-        with tempfile.TemporaryDirectory(prefix=".wire-", dir=".") as folder:
+        with folder_on_disk() as folder:
             # uvloop is the loop that spade.run() uses.
-            figures = uvloop.run(measure(kind, trials, repeats, Path(folder), one_store=not options.separate_stores))
+            figures = uvloop.run(measure(kind, trials, repeats, folder, one_store=not options.separate_stores))
         if not options.json:
             show(kind, figures)
         return figures

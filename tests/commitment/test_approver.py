@@ -126,7 +126,7 @@ def test_a_commit_that_no_hold_backs_becomes_an_abort(approver, books):
     released, held = spend(approver, own, 40, commit=None)
     approver.settle(own, released, None)
     for transaction, (named,) in (unheld, deals), (other_deals, deals), (released, held):
-        assert not approver.decide_for(own, transaction, True, [named.digest], NOW)[1]
+        assert not approver.decide_for(own, transaction, True, [named.hash], NOW)[1]
     assert balances(books, own)[0][0] == 0
 
 

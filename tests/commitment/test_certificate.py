@@ -20,16 +20,16 @@ HEADS = {BUYER: Head(2, "1" * 64), SELLER: Head(1, "2" * 64)}
 
 
 def vote_of(chain, vote=None, approval=None):
-    approved = Approval(1, TRANSACTION, DEAL.digest, chain.id, APPROVER.public.fingerprint, NOW)
+    approved = Approval(1, TRANSACTION, DEAL.hash, chain.id, APPROVER.public.fingerprint, NOW)
     signed = sign(Typ.APPROVAL, dump(replace(approved, **approval or {})), APPROVER)
-    cast = Vote(1, TRANSACTION, DEAL.digest, chain.agent, chain.id, True, HEADS, signed)
+    cast = Vote(1, TRANSACTION, DEAL.hash, chain.agent, chain.id, True, HEADS, signed)
     return sign(Typ.VOTE, dump(replace(cast, **vote or {})), AGENT)
 
 
 def certificate(token=None, vote=None, approval=None, decision=None, of=DEAL):
     """The first three change what the seller has signed."""
     buyer, seller = mandate().chain, mandate(agent=SELLER, **token or {}).chain
-    decided = replace(Decision(1, TRANSACTION, True, (of.digest,), NOW), **decision or {})
+    decided = replace(Decision(1, TRANSACTION, True, (of.hash,), NOW), **decision or {})
     votes = {BUYER: vote_of(buyer), SELLER: vote_of(seller, vote, approval)}
     return Certificate(of, {BUYER: buyer, SELLER: seller}, votes, sign(Typ.DECISION, dump(decided), APPROVER))
 
@@ -38,13 +38,13 @@ def certificate(token=None, vote=None, approval=None, decision=None, of=DEAL):
     ("changes", "says"),
     [
         ({"decision": {"commit": False}}, "bad-certificate.*does not commit"),
-        ({"decision": {"deals": (FOREIGN.digest,)}}, "bad-certificate.*does not commit"),
+        ({"decision": {"deals": (FOREIGN.hash,)}}, "bad-certificate.*does not commit"),
         ({"decision": {"transaction": ELSEWHERE}}, "bad-certificate.*not by the initiator"),
         (
             {"of": replace(DEAL, conversation=FOREIGN.conversation), "decision": {"transaction": ELSEWHERE}},
             "bad-certificate.*not by the initiator",
         ),
-        ({"vote": {"deal": FOREIGN.digest}}, "bad-vote.*the vote of seller"),
+        ({"vote": {"deal": FOREIGN.hash}}, "bad-vote.*the vote of seller"),
         ({"vote": {"voter": BUYER}}, "bad-vote.*the vote of seller"),
         ({"vote": {"yes": False}}, "bad-certificate.*voted no"),
         ({"vote": {"approval": None}}, "bad-vote.*no approval"),

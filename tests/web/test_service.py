@@ -107,10 +107,10 @@ def test_it_takes_changed_files_while_it_runs(companies):
     agent.issue(options="--valid-for 200d")
     eventually(lambda: agent.metric("token_expiry_timestamp_seconds") > expiry)
 
-    agent.configure(cost="97,65")
+    agent.configure(cost="97,650")
     agent.signal(signal.SIGHUP)
     assert agent.await_event("reload-failed", trigger="signal")["field"] == "cost"
-    assert "97,65" not in agent.log
+    assert "97,650" not in agent.log
     agent.configure(cost=None, store="other.db")
     agent.signal(signal.SIGHUP)
     assert agent.await_event("needs-restart")["keys"] == ["store"]
