@@ -102,7 +102,7 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # Most of what is imported never dies, and walking it slows every start.
+    gc.set_threshold(50_000)  # Most of what is imported never dies, and walking it slows every start.
     atexit.register(leave_quickly)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On matrices as small as ours, more only spin.
     try:

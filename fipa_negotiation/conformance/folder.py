@@ -16,6 +16,7 @@ from fipa_negotiation.authority.trust import Root, Trust
 from fipa_negotiation.conformance import policy
 from fipa_negotiation.conformance.manifest import Manifest
 from fipa_negotiation.documents import writer
+from fipa_negotiation.documents.meanings import meanings
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.errors import InputError
@@ -94,7 +95,7 @@ def _manifest_text(manifest: Manifest) -> str:
     entries = []
     for key, value in manifest.model_dump().items():
         entry = f"{key}: {json.dumps(value, ensure_ascii=False)}"
-        entries.append(f"# {Manifest.model_fields[key].description}\n{'# ' * (value is None)}{entry}\n")
+        entries.append(f"# {meanings(Manifest)[key]}\n{'# ' * (value is None)}{entry}\n")
     return "".join(entries)
 
 

@@ -12,13 +12,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     ValidationError,
     WithJsonSchema,
     WrapValidator,
     model_validator,
 )
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import CoreSchema, ErrorDetails, PydanticCustomError
 
+from fipa_negotiation.documents.meanings import meanings
 from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.written import Written, as_keyword, usual_key
@@ -130,9 +132,14 @@ def _respell_number(text: str, *, whole: bool) -> str:
 
 
 class FileModel(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        keys = handler.resolve_ref_schema(schema := handler(core)).get("properties", {})
+        for key in keys.keys() & meanings(cls).keys():
+            keys[key]["description"] = meanings(cls)[key]
+        return schema
 
     @model_validator(mode="before")
     @classmethod
