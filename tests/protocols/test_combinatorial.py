@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -232,7 +233,7 @@ def test_by_default_a_bidder_is_told_nothing_of_another_s_bid_or_deal(net):
     n = net(auction("buyer", "xy", "pay-as-bid", ann="x=41", bob="y=57", cy="xy=123")).open()
     told = [frame.envelope.content for frame in n.sent if frame.envelope.receiver == "ann@localhost"]
     assert "41.00" in str(told)
-    assert not [secret for secret in ("57.00", "123.00", "98.00", "['y']") if secret in str(told)]
+    assert not re.findall(r"(?:57|123|98)\.00\b|\['y'\]", str(told))  # A time may end in 57.000Z.
     assert n.content("host>ann accept").award == n.content("host>cy reject").award
 
 

@@ -1,6 +1,7 @@
 """The views of finished runs, held against what the run itself and `analyze` say."""
 
 import json
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -190,7 +191,7 @@ def test_a_losing_bidder_sees_only_its_own_bid_and_the_one_that_set_the_price(pl
     view = look(played("bearings").run_dir, "west")
     assert [bid.party for bid in view.auction.bids] == ["west", "north"]
     assert (view.summary.status, view.deals, view.auction.awards[0].party) == ("no-deal", [], "south")
-    assert "4.85" not in view.model_dump_json()  # The winner's own bid.
+    assert not re.search(r"\b4\.85\b", view.model_dump_json())  # The winner's own bid, and not part of a time.
     assert shown(view) == ["plant cfp", "west seal", "west propose", "plant reject", "west outcome"]
 
 
