@@ -28,6 +28,7 @@ fipa-negotiation() {{
   return "$code"
 }}
 """
+_ACTIVATED = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 _BLOCK = re.compile(r"```(\w*)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 
 
@@ -40,7 +41,7 @@ def shell(script, folder="."):
             bash = subprocess.Popen(
                 ["bash", "-ec", _HAND_BACK.format(mail=mail, ask=ask, hear=hear) + script],
                 cwd=folder,
-                env=os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"},
+                env=os.environ | _ACTIVATED,
                 stdin=subprocess.DEVNULL,
                 stdout=said,
                 stderr=said,
@@ -61,7 +62,9 @@ def shell(script, folder="."):
 def _run_command(mail):
     folder, *arguments, _ = (mail / "arguments").read_text().split("\0")
     with chdir(folder):
-        result = CliRunner().invoke(app, arguments, prog_name="fipa-negotiation", catch_exceptions=False)
+        result = CliRunner().invoke(
+            app, arguments, env=_ACTIVATED, prog_name="fipa-negotiation", catch_exceptions=False
+        )
     (mail / "stdout").write_bytes(result.stdout_bytes)
     (mail / "stderr").write_bytes(result.stderr_bytes)
     return result.exit_code
