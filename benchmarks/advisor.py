@@ -16,7 +16,9 @@ from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
-from measuring import COMMAND, free_port
+from measuring import COMMAND
+
+from fipa_negotiation.runtime.servers.launch import free_port
 
 CARES = list(product(("price", "speed", "both"), ("price", "deadline", "both")))
 

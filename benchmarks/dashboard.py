@@ -18,8 +18,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dashboard_store import fill_store
-from measuring import COMMAND, free_port
+from measuring import COMMAND
 from playwright.sync_api import Browser, sync_playwright
+
+from fipa_negotiation.runtime.servers.launch import free_port
 
 TARGET_MS = 1000
 SEARCH = "muller pump"

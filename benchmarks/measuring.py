@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import socket
 import statistics
 import subprocess
 import sys
@@ -80,11 +79,6 @@ def folder_on_disk() -> Iterator[Path]:
     """In the working folder, since a temporary one may be in memory, where durability is free."""
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=".") as folder:
         yield Path(folder).absolute()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def parser_for(description: str | None, quick: str | None = None) -> argparse.ArgumentParser:

@@ -17,9 +17,9 @@ from typing import Any
 
 import aiohttp
 import psutil
-from measuring import COMMAND, Figures, folder_on_disk, free_port, parser_for, report
+from measuring import COMMAND, Figures, folder_on_disk, parser_for, report
 
-from fipa_negotiation.runtime.servers.launch import Server
+from fipa_negotiation.runtime.servers.launch import Server, free_port
 
 AT_ONCE, SAMPLES, RESTARTS, HELD_ROUNDS = 50, 10, 3, 5
 

@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bargains import scenario
 from measuring import folder_on_disk, parser_for
 from wire_peers import Player, SignedEcho, Wall, play, stock_pair
 
@@ -41,36 +42,6 @@ NAMES = {
     "echo": "bare signed echo",
     "server": "server alone",
 }
-
-
-def party(buyer: bool) -> dict[str, Any]:
-    """Their zone of agreement is so narrow that only the last turn can close the deal."""
-    terms = {
-        "price": {"weight": 0.6, "best": 80 if buyer else 130, "worst": 130 if buyer else 80},
-        "delivery_days": {"weight": 0.25, "best": 5 if buyer else 60, "worst": 60 if buyer else 5},
-        "support": {"weight": 0.15, "scores": {"standard": int(not buyer), "premium": int(buyer)}},
-    }
-    return {
-        "name": "buyer" if buyer else "seller",
-        "role": "buyer" if buyer else "seller",
-        "strategy": "boulware",
-        "preferences": {"reservation": 0.48, "terms": terms},
-        "authority": {"price": {"max": 125} if buyer else {"min": 82}, "delivery_days": "any", "support": "any"},
-    } | ({"budget": {"amount": 1_000_000}} if buyer else {})
-
-
-def scenario() -> dict[str, Any]:
-    terms = {
-        "price": {"type": "money", "currency": "EUR", "min": 50, "max": 200},
-        "delivery_days": {"type": "integer", "min": 1, "max": 90},
-        "support": {"type": "choice", "values": ["standard", "premium"]},
-    }
-    return {
-        "protocol": "alternating-offers",
-        "deadline": {"rounds": ROUNDS},
-        "ontology": {"name": "wire", "terms": terms},
-        "parties": [party(buyer=True), party(buyer=False)],
-    }
 
 
 class Tap:
@@ -128,7 +99,7 @@ async def our_pairs(server: Server, folder: Path, stack: AsyncExitStack, *, one_
     pairs = []
     for number in range(PAIRS):
         stage = Stage(
-            scenario(), bus=f"xmpp://localhost:{server.port}", ca_file=server.ca_file, out=folder / str(number)
+            scenario(ROUNDS), bus=f"xmpp://localhost:{server.port}", ca_file=server.ca_file, out=folder / str(number)
         )
         await stack.enter_async_context(stage)
         for name, config in stage._configs.items():
