@@ -38,6 +38,7 @@ def misrepresent(
 ) -> None:
     """Measure what a party gains by playing with false preferences, and what that costs the others."""
     with command(as_json) as output:
+        from fipa_negotiation.documents.written import typed_name
         from fipa_negotiation.lab.campaign import Venue
         from fipa_negotiation.lab.misrepresentation import play_trials
         from fipa_negotiation.lab.sweep import choose_seeds
@@ -49,6 +50,7 @@ def misrepresent(
         data, place = read_scenario(scenario, profiles)
         truths = make_variants(data, place, read_settings(settings or []))
         false, drawn = read_settings(lies, "--lie", _EXAMPLE), read_settings(draws or [], "--draw", _SPAN)
+        party = typed_name(party, truths[0].scenario.parties) or party
         trials = make_trials(truths, party, false, drawn, chosen)
         with figures.folder(out, "misrepresentation") as folder:
             venue = Venue("misrepresentation", folder, workers, scheduler, progress=True)

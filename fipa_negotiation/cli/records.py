@@ -17,6 +17,7 @@ from fipa_negotiation.audit.verify import Verifier
 from fipa_negotiation.authority.files import read_key
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.documents.reader import read_text
+from fipa_negotiation.documents.written import typed_name
 from fipa_negotiation.errors import InputError, suggest
 from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.store.entry import read_private
@@ -64,7 +65,7 @@ def journals_at(source: Path, party: str | None) -> tuple[Location, dict[str, st
         return RunDir(source).store, {name: seat.jid for name, seat in RunDir(source).select(party).items()}
     if kind == "agent":
         file = read_agent(source)
-        if party not in (None, file.jid, file.spec.name):
+        if typed_name(party, ()) not in (None, file.jid, file.spec.name):
             raise InputError("unknown-party", f"this is the agent {file.jid}", "Leave out --party.", file=str(source))
         return file.store, {file.spec.name or file.jid: file.jid}
     if kind != "journal":
@@ -132,7 +133,7 @@ def export_acl(source: Path, party: str | None, conversation: str | None) -> Non
         rows: Iterator[Row]
         if kind_of(source) == "export":
             findings = exports.verify_export(source, None)
-            if party not in (None, findings.name, findings.party):
+            if typed_name(party, ()) not in (None, findings.name, findings.party):
                 cause = f"this is the record of {findings.party}"
                 raise InputError("unknown-party", cause, "Leave out --party.", file=str(source))
             rows = ((line, None) for line in exports.read_lines(source))

@@ -25,6 +25,9 @@ _TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
 _SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
 # Nobody needs the last zero of 50.000 or 1.250 for decimals, and much of the world writes thousands so.
 _GROUPING_POINT = re.compile(rf"{_TEXT}|(?<![\w.])(?P<number>[1-9]\d{{0,2}}\.\d\d0)(?![\w.])", re.DOTALL)
+# As in a file's own lists, `[1,050]` and `[1,500, 2,500]` have commas that group digits, and `[100,200,300]` has none.
+_NUMBERS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<numbers>\d[\d.]*(?:\s*,\s*-?\d[\d.]*)+)", re.DOTALL)
+_GROUPING_COMMA = re.compile(r"(?<![\d.])(?=([1-9]\d{0,2},(\d)\d\d)(?!\d))")
 
 
 class EvaluationError(Exception):
@@ -46,6 +49,8 @@ class Expression:
     def __init__(self, source: str) -> None:
         for found in _GROUPING_POINT.finditer(source):
             refuse_two_ways(found["number"] or "", ".")
+        for found in _NUMBERS.finditer(source):
+            _refuse_grouping_comma(found["numbers"] or "")
         try:
             # Not through celpy.Environment, which is not thread-safe and resets the process's recursion limit.
             self._tree = CELParser().parse(_SPELLINGS.sub(_respell, source))
@@ -71,6 +76,13 @@ class Expression:
         if not isinstance(result, celtypes.BoolType):
             raise EvaluationError(f"it gives {kind_of(result)}, not true or false")
         return bool(result)
+
+
+def _refuse_grouping_comma(numbers: str) -> None:
+    for number, digit in _GROUPING_COMMA.findall(numbers):
+        if digit == "0" or len(numbers.split()) > 1:
+            fix = f"Write {number.replace(',', '')} for one, or put a space after the comma."
+            raise InputError("bad-value", f"{number} could be one number or two", fix)
 
 
 def _respell(found: re.Match[str]) -> str:

@@ -127,3 +127,7 @@ def test_a_comma_that_may_group_digits_does_not_split_an_item():
     assert cli_json("auction solve parts.csv")["welfare"] == 6
     Path("parts.csv").write_text('items,price\n"100,200",5\n"100,010",6\n010,2\n')
     assert cli_json("auction solve parts.csv")["welfare"] == 7
+    Path("parts.csv").write_text('items,price\n"1,500",5\n"2,500",6\n')
+    assert "the comma in '1,500' could group digits" in cli("auction solve parts.csv", 2).stderr
+    Path("parts.csv").write_text('items,price\n"1,500",5\n"2,500",6\n"3,7",1\n')
+    assert cli_json("auction solve parts.csv")["welfare"] == 7

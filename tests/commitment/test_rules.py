@@ -221,6 +221,18 @@ def test_a_deep_rule_that_loads_can_be_evaluated(when):
     assert judge(when).result == "block"
 
 
+@pytest.mark.parametrize(
+    "when", ["value > 50,000", "value in [1,050]", "value in [1,500, 2,500]", "value in [7,1,000.5]"]
+)
+def test_a_comma_that_may_group_thousands_is_refused_in_a_condition(when):
+    text = WRITTEN.replace("LIMIT", "1")
+    with pytest.raises(InputError, match="could be one number or two") as raised:
+        load(text.replace("WHEN", when), FREIGHT)
+    assert raised.value.line == 4
+    book = load(text.replace("WHEN", "200 in [100,200,300] && 50 in [1, 50] && terms.lane != '1,000'"), FREIGHT)
+    assert book.check(deal(), ME) == Verdict("block", "mine: because")
+
+
 def test_a_point_that_may_group_thousands_is_refused_in_a_condition():
     text = WRITTEN.replace("LIMIT", "1")
     with pytest.raises(InputError, match="Write 50000 for thousands") as raised:

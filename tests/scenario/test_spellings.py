@@ -141,6 +141,10 @@ def test_a_party_is_found_however_its_accents_are_typed():
     assert read_humans(typed, load_scenario("deal.yaml")) == ("Société Müller",)
     assert list(RunDir(Path("run")).select(typed)) == ["Société Müller"]
     assert read_run(Path("run"), typed).viewer == read_run(Path("run"), "Société Müller").viewer
+    Path("own.jsonl").write_text(cli(f"audit export run --party '{typed}'").stdout)
+    assert "(propose" in cli(f"audit export own.jsonl --format acl --party '{typed}'").stdout
+    lie = "--lie preferences.reservation=0.5 --seeds 2 --workers 1 --out lies"
+    assert cli_json(f"misrepresent deal.yaml '{typed}' {lie}")["liar"] == "Société Müller"
 
 
 def test_a_percent_sign_may_be_full_width():

@@ -13,7 +13,8 @@ _NO = re.compile(r"(0([.,]0+)?(e\+0+)?|-|n|no|false)?", re.IGNORECASE)
 _NO_GROUP = re.compile(r"[-\u2013\u2014]*|n/?a|none|null|nan|no|false", re.IGNORECASE)
 _NUMBERED = re.compile(r"(lot|item|lane|good|product|part|block) \S+", re.IGNORECASE)
 _JOINED = re.compile(r"(?:[\s/&]|\band\b)+")
-_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2},(0\d\d)(?!\d)")
+_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2},(\d{3})(?!\d)")
+_PLAIN_COMMA = re.compile(r"(?<!\d),|(?<=\d{4}),|,(?!\d{3}(?!\d))")  # One that cannot group digits.
 _LIST = "Put a space after a comma between items, or write the name without its comma."
 _FIX = "Put one of ; | + , between items, the same in every row, or list the auction's items with --items."
 
@@ -74,11 +75,12 @@ def _split_known(cell: str, known: Collection[str]) -> list[str]:
 def _refuse_grouped(cells: list[tuple[str, Place]]) -> None:
     """Split at the comma, the part numbers 1,000 and 2,000 would compete for an item 000."""
     alone = {cell for cell, _ in cells}
-    for cell, place in cells:
-        if (number := _GROUPED.search(cell)) and number[1] not in alone:
-            raise place.error(
-                "bad-value", f"the comma in {brief(number[0])} could group digits or separate items", _LIST
-            )
+    doubts = [(number, place) for cell, place in cells for number in _GROUPED.finditer(cell)]
+    separates = any(map(_PLAIN_COMMA.search, alone)) or any(number[1] in alone for number, _ in doubts)
+    for number, place in doubts:
+        if number[1] not in alone and (number[1].startswith("0") or not separates):
+            cause = f"the comma in {brief(number[0])} could group digits or separate items"
+            raise place.error("bad-value", cause, _LIST)
 
 
 def _separator(cells: list[tuple[str, Place]]) -> str:
