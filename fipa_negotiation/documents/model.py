@@ -131,8 +131,10 @@ def _respell_number(text: str, *, whole: bool) -> str:
     return f"{Decimal(number):f}" if whole and re.fullmatch(r"[0-9]+(\.[0-9]+)?[eE]\+?[0-9]{1,2}", number) else number
 
 
-class FileModel(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+class Documented(BaseModel):
+    """Its schema says what each key means."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
@@ -140,6 +142,10 @@ class FileModel(BaseModel):
         for key in keys.keys() & meanings(cls).keys():
             keys[key]["description"] = meanings(cls)[key]
         return schema
+
+
+class FileModel(Documented):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

@@ -15,16 +15,22 @@ class Percentage(float):
     """A share that was written with %."""
 
 
-def _read(value: object, check: Callable[[object], object]) -> object:
-    if not isinstance(value, str):
-        return check(value)
+def split_percent(value: str) -> tuple[str, bool]:
+    """The number in it, and whether a percent sign follows."""
     text = value.strip().replace("\uff05", "%") if isinstance(value, Written) else value.strip()  # The full-width sign.
     number = text.removesuffix("%").strip()
     if isinstance(value, Written):
-        with as_problem():
-            refuse_two_ways(number, ",")
+        refuse_two_ways(number, ",")
         number = plain_number(number)
-    if not text.endswith("%"):
+    return number, text.endswith("%")
+
+
+def _read(value: object, check: Callable[[object], object]) -> object:
+    if not isinstance(value, str):
+        return check(value)
+    with as_problem():
+        number, percent = split_percent(value)
+    if not percent:
         return check(number)
     with suppress(ArithmeticError):
         value = str(Decimal(f"{number}e-2"))  # Exactly the share that the fraction would give.

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from fipa_negotiation.documents.model import FileModel, Raw, WholeFile, respell_keys
+from fipa_negotiation.documents.model import Documented, FileModel, Raw, WholeFile, respell_keys
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.documents.sheet import read_sheet_text, refuse_workbook
@@ -20,10 +20,10 @@ from fipa_negotiation.preferences.price_list import Prices, Row
 from fipa_negotiation.preferences.price_list_csv import AMOUNTS, REMARKS, Cells, read_csv
 
 
-class BreakSpec(BaseModel):
+class BreakSpec(Documented):
     """Every other key is a term."""
 
-    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="allow")
 
     min_quantity: Raw = None
     """The least quantity that gets these terms."""

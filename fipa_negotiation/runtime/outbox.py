@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import MappingProxyType
-from typing import Any
 
 from fipa_negotiation.acl import gate
 from fipa_negotiation.acl.content import Content, Hello, Request, Response
@@ -51,10 +49,6 @@ class Output:
     """Something has been queued for a webhook."""
 
 
-# Most parts of an output are empty. New lists for those would be most of what the garbage collector walks.
-_NOTHING: dict[str, Any] = dict.fromkeys(vars(Output()), ()) | {"replies": MappingProxyType({}), "events": False}
-
-
 class Outbox:
     def __init__(self, journal: Journal, key: PrivateKey, chain: Chain) -> None:
         self.journal, self.chain, self._key = journal, chain, key
@@ -68,12 +62,8 @@ class Outbox:
         self._reminded: dict[str, float] = {}
 
     def take(self) -> Output:
-        """What has gathered so far, to be read only."""
-        gathered, taken = vars(self.output), _NOTHING.copy()
-        for name, part in gathered.items():
-            if part:
-                taken[name], gathered[name] = part, type(part)()
-        return Output(*taken.values())
+        output, self.output = self.output, Output()
+        return output
 
     def record(self, draft: Draft) -> None:
         self.journal.append(draft)

@@ -9,7 +9,7 @@ from types import NoneType
 from typing import Any
 
 from fipa_negotiation.documents.model import alternatives
-from fipa_negotiation.documents.numbers import plain_number, refuse_two_ways
+from fipa_negotiation.documents.percent import split_percent
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import typed
 from fipa_negotiation.documents.written import Written, as_keyword
@@ -56,9 +56,9 @@ def _read(text: Written, types: set[object]) -> object:
     return float(_number(text)) if types in ({float}, {int, float}) else typed(text)
 
 
-def _number(text: str) -> Decimal:
-    refuse_two_ways(number := text.removesuffix("%"), ",")
+def _number(text: Written) -> Decimal:
+    number, percent = split_percent(text)
     with suppress(ArithmeticError):
-        if (exact := Decimal(plain_number(number) + "e-2" * text.endswith("%"))).is_finite():
+        if (exact := Decimal(number + "e-2" * percent)).is_finite():
             return exact
     raise InputError("bad-value", f"{brief(text)} is not a number", "Write digits with a decimal point, like 0.25.")

@@ -14,8 +14,8 @@ import pytest
 
 from fipa_negotiation.advisor import examples
 from fipa_negotiation.advisor.operations import OPERATIONS
-from tests.support.approver import free_port
 from tests.support.cli import COMMAND, ROOT, cli
+from tests.support.company import free_port
 from tests.test_docs import blocks
 
 PUBLISHED = ROOT.parent / "shared" / "data" / "advisor" / "examples.json"

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import secrets
-import socket
 import time
 from contextlib import closing
 from decimal import Decimal
@@ -21,16 +20,11 @@ from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.store.books import Books
 from tests.support import warm
 from tests.support.cli import MODULE
-from tests.support.company import PLAIN
+from tests.support.company import PLAIN, free_port
 from tests.support.pages import example
 from tests.support.scenarios import PARTS
 
 BUYER, SELLER = "buyer@acme.example", "seller@parts.example"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 async def until(condition):

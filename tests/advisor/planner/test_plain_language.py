@@ -17,8 +17,8 @@ from fipa_negotiation.advisor.prose.translation import translate
 from fipa_negotiation.errors import NegotiationWarning
 from tests.advisor.planner.models import haggle
 from tests.advisor.planner.sketches import BARGAIN, GAME, PRICE, VAN, priced
-from tests.support.approver import free_port
 from tests.support.cli import cli, cli_json
+from tests.support.company import free_port
 from tests.support.llm import HANG, Status
 from tests.test_docs import blocks
 

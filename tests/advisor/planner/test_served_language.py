@@ -22,8 +22,8 @@ from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.signing.keys import PrivateKey
 from fipa_negotiation.web.advisor import advising
 from tests.advisor.planner.sketches import BARGAIN, GAME, VAN
-from tests.support.approver import free_port
 from tests.support.cli import cli, cli_json
+from tests.support.company import free_port
 from tests.support.llm import HANG, Status
 
 ROUTE = "/v1/negotiation-session"
