@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fipa_negotiation.audit.certificates import verify_certificate
     from fipa_negotiation.bundles.auction import AuctionResult, solve_auction
     from fipa_negotiation.capability.challenge import Challenge
     from fipa_negotiation.commitment.deal import Deal
@@ -99,10 +100,12 @@ __all__ = [
     "solve_auction",
     "sweep",
     "tournament",
+    "verify_certificate",
 ]
 
 # Imported on first use, since SPADE takes seconds and many programs never need it.
 _HOMES = {
+    "audit.certificates": ("verify_certificate",),
     "bundles.auction": ("AuctionResult", "solve_auction"),
     "capability.challenge": ("Challenge",),
     "commitment.deal": ("Deal",),

@@ -1,20 +1,25 @@
-"""Reads a deal certificate, or a deal alone, from its JSON form."""
+"""Reads a deal certificate, or a deal alone, from its JSON form, and verifies one for a program."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 from fipa_negotiation.acl.parts import Role
+from fipa_negotiation.audit.chain import about
+from fipa_negotiation.authority.files import read_trust
 from fipa_negotiation.authority.token import Chain
 from fipa_negotiation.commitment.certificate import Certificate
 from fipa_negotiation.commitment.deal import Deal
 from fipa_negotiation.documents.place import Place
+from fipa_negotiation.documents.reader import read_text
 from fipa_negotiation.errors import CheckError, InputError
 from fipa_negotiation.ontology.ontology import Ontology
 from fipa_negotiation.ontology.spec import build_ontology
 from fipa_negotiation.ontology.values import Terms
-from fipa_negotiation.wire import Code, ConversationId, Digest, Jid, Json, Record, Salt, Version, load
+from fipa_negotiation.wire import Code, ConversationId, Digest, Jid, Json, Record, Salt, Version, load, parse_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +67,22 @@ def read_certificate(data: object) -> Certificate:
     deal = read_deal(written.deal, ontology, "bad-certificate")
     chains = {jid: _read_chain(tokens) for jid, tokens in written.tokens.items()}
     return Certificate(deal, chains, written.votes, written.decision)
+
+
+def verify_certificate(
+    certificate: Mapping[str, Any] | str | Path, *, trust: str | Path, revocations: Iterable[str | Path] = ()
+) -> Deal:
+    """The deal that a certificate proves, under the roots in the file `trust`. It needs no agent and no network.
+
+    `certificate` is one of a result's `certificates`, or a file that holds one. If it fails, this raises `CheckError`.
+    """
+    lists = [revocations] if isinstance(revocations, str | Path) else revocations
+    roots = read_trust(Path(trust), map(Path, lists))
+    text = read_text(Path(certificate)) if isinstance(certificate, str | Path) else None
+    with about("the certificate" if text is None else str(certificate)):
+        certified = read_certificate(certificate if text is None else parse_json(text))
+        certified.check(roots)
+    return certified.deal
 
 
 # The certificates of one record repeat a few tokens and ontologies, which cost more to read than all the rest.
