@@ -28,6 +28,7 @@ def read(text):
         ("count: 010", 10),
         ("count: 1e3", 1000),
         ("share: 12.5%", 0.125),
+        ("share: 12.5\uff05", 0.125),
         ("share: '0,5'", 0.5),
         ("most: 0.10", Decimal("0.10")),
         ("most: '50,000.00'", Decimal("50000.00")),

@@ -6,6 +6,7 @@ A folder is made once. When a format changes, make a new one and keep the old.
 import asyncio
 import json
 import shutil
+import subprocess
 import sys
 from contextlib import chdir, closing
 from pathlib import Path
@@ -13,8 +14,9 @@ from tempfile import TemporaryDirectory
 
 from fipa_negotiation.advisor.prose.logbook import Logbook
 from tests.stored.paying import make_payments
-from tests.stored.setting import BUYER, HERE, REFEREE, SELLER, SUMS, checksums, clock_at, running
+from tests.stored.setting import BUYER, HERE, REFEREE, SELLER, SUMS, checksums, clock_at, move_stores, running
 from tests.support.cli import ROOT, cli
+from tests.support.postgres import Postgres, binaries
 
 _AGENT = """format: 1
 jid: {jid}
@@ -72,6 +74,7 @@ def make(folder):
     with TemporaryDirectory() as scratch, chdir(scratch), clock_at():
         _write_files()
         _issue_tokens()
+        _dump_postgres()
         negotiation = asyncio.run(_negotiate())
         _derive_records()
         asyncio.run(make_payments(negotiation))
@@ -115,18 +118,33 @@ def _issue_tokens():
 
 
 async def _negotiate():
-    """The first purchase is committed and judged. The second is beyond the budget, and stays open for review."""
+    """The first purchase is committed, judged and done. The second is beyond the budget, and stays open for review."""
     async with running(*_COMPANIES) as (buyer, seller, _):
         first = await buyer.negotiate(SELLER, request={"years": 2}, reference="PO-1")
         await seller.next_result()
         asked = (party.certify_fairness(first.conversation, referee=REFEREE) for party in (buyer, seller))
         fairness, _ = await asyncio.gather(*asked)
+        completion = await buyer.sign_completion(first.conversation, "done")
         second = await buyer.negotiate(SELLER, request={"years": 3}, reference="PO-2")
         outcomes = first.outcome, second.outcome, (await seller.next_result()).outcome
         assert outcomes == ("committed", "deferred", "deferred"), outcomes
     Path("deal.json").write_text(json.dumps(first.certificates[0], indent=2) + "\n")
     Path("fairness.jws").write_text(f"{fairness.jws}\n")
+    Path("completion.jws").write_text(f"{completion}\n")
     return first.id
+
+
+def _dump_postgres():
+    """The same purchases, with both companies' journals and books in one database."""
+    with TemporaryDirectory() as copy, Postgres() as server:
+        shutil.copytree(".", copy, dirs_exist_ok=True)
+        with chdir(copy):
+            move_stores(url := server.url("stored"))
+            asyncio.run(_negotiate())
+        command = [binaries() / "pg_dump", "--inserts", "--no-owner", "--schema=fipa_negotiation", url]
+        dump = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    statements = [line for line in dump.splitlines(keepends=True) if not line.startswith(("--", "\\", "\n"))]
+    Path("postgres.sql").write_text("".join(statements))
 
 
 def _derive_records():

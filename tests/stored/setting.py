@@ -39,6 +39,12 @@ async def running(*folders):
         yield agents
 
 
+def move_stores(url):
+    """Points the buyer and the seller at a database."""
+    for file in Path("acme/agent.yaml"), Path("vendor/agent.yaml"):
+        file.write_text(file.read_text().replace("journal.db", f'"{url}"').replace("budget.db", f'"{url}"'))
+
+
 def checksums(folder):
     """As `sha256sum` prints them."""
     files = sorted(path.relative_to(folder.parent).as_posix() for path in folder.rglob("*") if path.is_file())

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from fipa_negotiation import Ledger
+from fipa_negotiation import Ledger, verify_certificate
 from fipa_negotiation.payments import pay_deal_async
 from tests.stored.paying import collector
-from tests.stored.setting import BUYER, REFEREE, SELLER, SUMS, VERSIONS, checksums, clock_at, running
+from tests.stored.setting import BUYER, REFEREE, SELLER, SUMS, VERSIONS, checksums, clock_at, move_stores, running
 from tests.support.cli import cli, cli_json
+from tests.support.postgres import Postgres
 
 TERMS = {"price": "52000.00", "years": 2}
 
@@ -18,6 +19,18 @@ TERMS = {"price": "52000.00", "years": 2}
 @pytest.fixture
 def next_day():
     with clock_at(timedelta(days=1)):
+        yield
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request, stored):
+    if request.param == "sqlite":
+        yield
+        return
+    with Postgres() as server:
+        move_stores(server.url("stored"))
+        with server.connect("stored") as connection:
+            connection.execute(Path("postgres.sql").read_text())
         yield
 
 
@@ -63,6 +76,7 @@ def test_the_certificates_verify_long_after_their_tokens_have_expired(stored):
     assert cli_json("token verify acme/agent.token", 1)["error"]["code"] == "token-expired"
     report = cli_json("audit verify deal.json --trust trust.json")
     assert (report["trusted"], report["deal"]["terms"]) == (True, TERMS)
+    assert verify_certificate("deal.json", trust="trust.json").hash == report["deal"]["hash"]
     fairness = cli_json(f"referee verify deal.json fairness.jws --referee {REFEREE} --trust trust.json")
     assert fairness["deal"] == report["deal"]["hash"] and fairness["pareto_efficient"]
     assert fairness["individually_rational"] == {BUYER: True, SELLER: True}
@@ -98,8 +112,8 @@ def test_a_log_of_formulations_opens(stored):
     )
 
 
-def test_an_attestation_is_still_proof(stored, next_day):
-    def decision(evidence):
+def test_an_attestation_and_a_completion_are_still_proof(stored, next_day):
+    def checked(*evidence):
         check = {
             "task": "licence",
             "value_at_risk": 5000,
@@ -108,9 +122,10 @@ def test_an_attestation_is_still_proof(stored, next_day):
             "policy": {"issuers": ["acme"]},
         }
         Path("check.json").write_text(json.dumps(check | {"candidate": {"jid": SELLER, "evidence": evidence}}))
-        return cli_json("capability check check.json")["decision"]
+        return cli_json("capability check check.json")["assessments"][0]
 
-    assert (decision([]), decision(["attestation.jws"])) == ("REQUIRE_PROOF", "ACCEPT_AND_QUOTE")
+    assert (checked()["decision"], checked("attestation.jws")["decision"]) == ("REQUIRE_PROOF", "ACCEPT_AND_QUOTE")
+    assert checked("completion.jws")["proof"]["deals_done"] == 1
 
 
 def test_a_delegated_token_verifies_and_its_sealed_bounds_open(stored, next_day):
@@ -135,7 +150,7 @@ def test_keys_are_those_that_the_token_names_and_still_sign(stored, next_day):
         assert refusal["error"]["code"] == "token-revoked"
 
 
-async def test_agents_resume_an_open_conversation_and_commit_it(stored, next_day):
+async def test_agents_resume_an_open_conversation_and_commit_it(either_store, next_day):
     (item,) = cli_json("review list acme/agent.yaml")["items"]
     assert (item["code"], item["reference"]) == ("over-budget", "PO-2")
     cli(f"review approve acme/agent.yaml {item['id']} --key acme/principal.key --reviewer Purchasing")
