@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fipa_negotiation.cli.dashboard import Port, PrincipalKeys, agent_shown, check_options
+from fipa_negotiation.cli.options import Config
 from fipa_negotiation.cli.output import command
-from fipa_negotiation.cli.partners import Config
 
 
 def agent(

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fipa_negotiation.cli.output import JsonFlag, command, read_pairs
+from fipa_negotiation.cli.options import read_pairs
+from fipa_negotiation.cli.output import JsonFlag, command
 
 
 def analyze(

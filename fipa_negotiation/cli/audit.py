@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from fipa_negotiation.cli.options import Revocations
 from fipa_negotiation.cli.output import JsonFlag, command, group
 from fipa_negotiation.errors import InputError
 
@@ -66,7 +67,7 @@ def export(
 def verify(
     source: Annotated[Path, typer.Argument(help="A run, an agent, a journal, an export or a certificate.")],
     trust: Annotated[Path | None, typer.Option(help="The trust roots. A run or an agent has its own.")] = None,
-    revocations: Annotated[list[Path] | None, typer.Option(help="A revocation list. Repeat it for more.")] = None,
+    revocations: Revocations = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Check every hash and signature, and say how far others vouch for the record. Exit code 1 if it fails."""

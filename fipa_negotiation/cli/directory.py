@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fipa_negotiation.cli.output import JsonFlag, Output, command, group, read_pairs
-from fipa_negotiation.cli.partners import Config, Properties
+from fipa_negotiation.cli.options import Config, Properties, read_pairs
+from fipa_negotiation.cli.output import JsonFlag, Output, command, group
 
 app = group("Find other agents in an agent's directory, and change its own entry there.")
 

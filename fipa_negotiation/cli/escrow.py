@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fipa_negotiation.cli.options import Revocations, read_valid_for
 from fipa_negotiation.cli.output import JsonFlag, Output, command, group
-from fipa_negotiation.cli.referee import DealFile, FairnessFile, Referee, Revocations, TrustFile
+from fipa_negotiation.cli.referee import DealFile, FairnessFile, Referee, TrustFile
 from fipa_negotiation.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,17 +37,11 @@ def hold(
     with command(as_json) as output:
         from datetime import timedelta
 
-        from pydantic_core import PydanticCustomError
-
         from fipa_negotiation.documents.reader import read_text
         from fipa_negotiation.fairness.escrow import Escrow
-        from fipa_negotiation.runtime.durations import read_duration
         from fipa_negotiation.wire import parse_json
 
-        try:
-            lasting = timedelta(seconds=read_duration(valid_for))
-        except PydanticCustomError as error:
-            raise InputError("bad-value", error.message(), (error.context or {})["fix"], field="--valid-for") from None
+        lasting = timedelta(seconds=read_valid_for(valid_for))
         deal = parse_json(read_text(certificate))
         with Escrow(book, trust=trust, revocations=revocations or ()) as escrow:
             held = escrow.hold(

@@ -4,20 +4,18 @@ import re
 import time
 from pathlib import Path
 
-from pydantic_core import PydanticCustomError
-
 from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.issue import Grant
+from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.limits import Bound
 from fipa_negotiation.authority.spec import apply_spec
 from fipa_negotiation.authority.token import Chain, Mandate
+from fipa_negotiation.cli.options import read_valid_for
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.reader import read_document
 from fipa_negotiation.errors import InputError, brief
-from fipa_negotiation.runtime.durations import read_duration
-from fipa_negotiation.runtime.request import read_jid
 from fipa_negotiation.scenario.limits_file import LimitsFileSpec
 from fipa_negotiation.scenario.profile import find_ontology
 from fipa_negotiation.wire import JID_PATTERN, dump, format_instant
@@ -37,10 +35,7 @@ def read_grant(
     if limits and not loaded:
         raise InputError("bad-value", "a token for no ontology has nothing to limit", "Leave it out.", field="--limits")
     now = max(int(time.time()), parent.links[-1].nbf if parent else 0)
-    try:
-        expires = parent.links[-1].exp if parent and valid_for is None else now + max(int(read_duration(valid_for)), 1)
-    except PydanticCustomError as error:
-        raise InputError("bad-value", error.message(), (error.context or {})["fix"], field="--valid-for") from None
+    expires = parent.links[-1].exp if parent and valid_for is None else now + max(int(read_valid_for(valid_for)), 1)
     if conversation is not None and not re.fullmatch(f"{JID_PATTERN}/[0-9a-f]{{32}}", conversation):
         fix = "Copy it from `audit show --json`: a JID, a slash and 32 hex digits."
         raise InputError("bad-value", f"{brief(conversation)} is not a conversation", fix, field="--conversation")

@@ -11,7 +11,7 @@ from typing import IO, Annotated, Any, TextIO
 
 import typer
 
-from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError, brief
+from fipa_negotiation.errors import InputError, NegotiationError, NegotiationWarning, UnavailableError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -26,17 +26,6 @@ def group(description: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-
-
-def read_pairs(pairs: list[str], option: str, example: str = "quantity=500") -> dict[str, str]:
-    terms: dict[str, str] = {}
-    for pair in pairs:
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not equals or name in terms:
-            cause = f"{name} is given twice" if equals else f"{brief(pair)} has no value"
-            raise InputError("bad-value", cause, f"Write each once, like {option} {example}.", field=option)
-        terms[name] = value
-    return terms
 
 
 class Output:

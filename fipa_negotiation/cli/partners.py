@@ -5,13 +5,9 @@ from typing import Annotated
 
 import typer
 
-from fipa_negotiation.cli.output import JsonFlag, command, read_pairs
+from fipa_negotiation.cli.options import Config, Properties, read_pairs
+from fipa_negotiation.cli.output import JsonFlag, command
 from fipa_negotiation.errors import CheckError, InputError
-
-Config = Annotated[Path, typer.Argument(help="The agent's configuration.")]
-Properties = Annotated[
-    list[str] | None, typer.Option("--property", help="KEY=VALUE, which the service must have. Repeat it.")
-]
 
 
 def negotiate(

@@ -6,12 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic_core import PydanticCustomError
-
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.jids import read_jid
-from fipa_negotiation.authority.trust import Revocations, extend_revocations
+from fipa_negotiation.cli.options import read_valid_for
 from fipa_negotiation.cli.output import Output
+from fipa_negotiation.cli.revoking import revoke_statements
 from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import brief
@@ -22,10 +21,9 @@ from fipa_negotiation.payments.payee import Payee, read_payee
 from fipa_negotiation.payments.rail import from_units, read_amount, to_units
 from fipa_negotiation.payments.record import PaymentRecord
 from fipa_negotiation.runtime.config import clock
-from fipa_negotiation.runtime.durations import read_duration
 from fipa_negotiation.scenario.agent_spec import ListenSpec
 from fipa_negotiation.signing.jws import Typ, sign
-from fipa_negotiation.wire import VERSION, Json, digest, dump, format_instant
+from fipa_negotiation.wire import VERSION, Json, dump, format_instant
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -72,11 +70,7 @@ def sign_payee(key: Path, agent: str, address: str, network: str, valid_for: str
         if not re.fullmatch(r"[!-~]{1,200}", text) and (option, network) != ("--address", NETWORK):
             raise Place().at(option).error("bad-value", f"{brief(text)} is not one word", "Write it as x402 does.")
     address = read_address(address, Place().at("--address")) if network == NETWORK else address
-    try:
-        expires = clock() + read_duration(valid_for)
-    except PydanticCustomError as error:
-        told = error.context or {}
-        raise Place().at("--valid-for").error(told["code"], told["cause"], told["fix"]) from None
+    expires = clock() + read_valid_for(valid_for)
     payee = Payee(v=VERSION, principal_key=private.public, agent=jid, network=network, address=address, expires=expires)
     writer.create(out, f"{sign(Typ.PAYEE, dump(payee), private)}\n")
     output.say(f"Wrote {out}: {jid} is paid at {address} on {network}, until {format_instant(expires)}.")
@@ -86,16 +80,8 @@ def sign_payee(key: Path, agent: str, address: str, network: str, valid_for: str
 
 
 def revoke_payee(file: Path, key: Path, revocations: Path, output: Output) -> None:
-    private, (text, payee) = files.read_key(key), read_payee(file)
-    if private.public != payee.principal_key:
-        fix = f"Use the key {payee.principal_key.fingerprint}."
-        raise Place(key).error("wrong-key", f"this key cannot revoke {file}", fix)
-    previous = files.read_revocations(revocations)[1] if revocations.exists() else None
-    with Place(key).blame():
-        number = Revocations.parse(signed := extend_revocations(digest(text), private, previous, clock())).number
-    writer.update(revocations, f"{signed}\n")
-    output.say(f"Revoked {file}. {revocations} is now list {number}; give it to those who rely on you.")
-    output.result({"revoked": [digest(text)], "number": number, "revocations": str(revocations)})
+    text, payee = read_payee(file)
+    revoke_statements(file, [(text, payee.principal_key)], key, revocations, output)
 
 
 def fund(path: Path, address: str, amount: str, currency: str, output: Output) -> None:

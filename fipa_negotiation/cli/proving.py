@@ -4,15 +4,14 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
-from pydantic_core import PydanticCustomError
-
 from fipa_negotiation.authority import files
 from fipa_negotiation.authority.jids import read_jid
-from fipa_negotiation.authority.trust import Revocations, extend_revocations
 from fipa_negotiation.capability.evidence import Attestation, read_evidence, sign_evidence
 from fipa_negotiation.capability.files import read_evidence_file
 from fipa_negotiation.capability.spec import read_money
+from fipa_negotiation.cli.options import read_valid_for
 from fipa_negotiation.cli.output import Output
+from fipa_negotiation.cli.revoking import revoke_statements
 from fipa_negotiation.documents import writer
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.errors import InputError, brief
@@ -21,10 +20,10 @@ from fipa_negotiation.ontology.values import read_text
 from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.cards import Kind, negotiation_id
 from fipa_negotiation.runtime.config import clock
-from fipa_negotiation.runtime.durations import read_duration
 from fipa_negotiation.runtime.proofs.completions import draft_completion
 from fipa_negotiation.scenario.capability_file import check_file
 from fipa_negotiation.scenario.config import AgentFile
+from fipa_negotiation.signing.keys import PublicKey
 from fipa_negotiation.store.journal import Store
 from fipa_negotiation.wire import VERSION, digest, dump, format_instant
 
@@ -79,10 +78,7 @@ def attest(
     key: Path, issuer: str, agent: str, task: str, valid_for: str, limit: Limit, out: Path, output: Output
 ) -> None:
     private, now = files.read_key(key), int(clock())
-    try:
-        expires = now + max(int(read_duration(valid_for)), 1)
-    except PydanticCustomError as error:
-        raise _option("valid-for").error("bad-value", error.message(), (error.context or {})["fix"]) from None
+    expires = now + max(int(read_valid_for(valid_for)), 1)
     for name, text in ("issuer", issuer), ("task", task):
         with _option(name).blame():
             read_text(text.strip())
@@ -127,16 +123,9 @@ def complete(config: Path, name: str, outcome: str, counterparty: str | None, ou
 
 
 def revoke(file: Path, key: Path, revocations: Path, output: Output) -> None:
-    private, pieces = files.read_key(key), read_evidence_file(file)
-    previous = files.read_revocations(revocations)[1] if revocations.exists() else None
-    for text in pieces:
-        piece = read_evidence(text)
-        signer = piece.issuer_key if isinstance(piece, Attestation) else piece.signer.principal_key
-        with Place(key).blame():
-            if signer != private.public:
-                raise InputError("wrong-key", f"this key cannot revoke {file}", f"Use the key {signer.fingerprint}.")
-            previous = Revocations.parse(signed := extend_revocations(digest(text), private, previous, clock()))
-    assert previous is not None
-    writer.update(revocations, f"{signed}\n")
-    output.say(f"Revoked {file}. {revocations} is now list {previous.number}; give it to those who rely on you.")
-    output.result({"revoked": [*map(digest, pieces)], "number": previous.number, "revocations": str(revocations)})
+    revoke_statements(file, [(text, _revoker(text)) for text in read_evidence_file(file)], key, revocations, output)
+
+
+def _revoker(text: str) -> PublicKey:
+    piece = read_evidence(text)
+    return piece.issuer_key if isinstance(piece, Attestation) else piece.signer.principal_key

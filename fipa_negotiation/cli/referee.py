@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from fipa_negotiation.cli.options import Config, Revocations
 from fipa_negotiation.cli.output import JsonFlag, Output, command, group
-from fipa_negotiation.cli.partners import Config
 
 app = group("Get a referee's verdicts on a deal, and check them. A referee itself is started with `agent`.")
 
@@ -14,7 +14,6 @@ DealFile = Annotated[Path, typer.Argument(help="The deal's certificate.")]
 FairnessFile = Annotated[Path, typer.Argument(help="Its fairness certificate.")]
 Referee = Annotated[str, typer.Option(help="The referee's JID.")]
 TrustFile = Annotated[Path, typer.Option(help="The trust roots of the parties and the referee.")]
-Revocations = Annotated[list[Path] | None, typer.Option(help="A revocation list. Repeat it for more.")]
 
 
 @app.command()

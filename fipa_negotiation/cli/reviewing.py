@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fipa_negotiation.audit.narrate import show_terms
 from fipa_negotiation.authority.files import read_key
-from fipa_negotiation.cli.output import Output, read_pairs
+from fipa_negotiation.cli.options import read_pairs
+from fipa_negotiation.cli.output import Output
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.runtime import post
 from fipa_negotiation.runtime.rulings import Ruling, Verdict

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fipa_negotiation.cli.output import read_pairs
+from fipa_negotiation.cli.options import read_pairs
 from fipa_negotiation.documents.reader import parse_document, read_document
 from fipa_negotiation.errors import InputError
 

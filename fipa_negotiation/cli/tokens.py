@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fipa_negotiation.cli.options import Revocations
 from fipa_negotiation.cli.output import JsonFlag, command, group
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def inspect(token: TokenFile, opening: Opening = None, as_json: JsonFlag = False
 def verify(
     token: TokenFile,
     trust: Annotated[Path, typer.Option(help="The trust roots.")] = Path("trust.json"),
-    revocations: Annotated[list[Path] | None, typer.Option(help="A revocation list. Repeat it for more.")] = None,
+    revocations: Revocations = None,
     opening: Opening = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -133,16 +134,15 @@ def revoke(
 ) -> None:
     """Revoke a token, and with it every token that was delegated from it."""
     with command(as_json) as output:
-        from fipa_negotiation.authority import files
-        from fipa_negotiation.authority.trust import Revocations, revoke
+        from fipa_negotiation.authority import files, trust
         from fipa_negotiation.documents import writer
         from fipa_negotiation.documents.place import Place
 
         chain = files.read_chain(token)
         previous = files.read_revocations(revocations)[1] if revocations.exists() else None
         with Place(key).blame():
-            signed = revoke(chain, files.read_key(key), previous, time.time() // 0.001 / 1000)
+            signed = trust.revoke(chain, files.read_key(key), previous, time.time() // 0.001 / 1000)
         writer.update(revocations, f"{signed}\n")
-        number = Revocations.parse(signed).number
+        number = trust.Revocations.parse(signed).number
         output.say(f"Revoked the token of {chain.agent}. {revocations} is now list {number}; your agents pass it on.")
         output.result({"revoked": chain.id, "number": number, "revocations": str(revocations)})
