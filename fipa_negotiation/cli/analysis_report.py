@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from fipa_negotiation.analysis.solutions import TITLES
-from fipa_negotiation.cli.figures import aligned
+from fipa_negotiation.cli.columns import aligned, say_table
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.display.cells import counted
 from fipa_negotiation.fairness.judge import Solution
@@ -43,13 +43,13 @@ def _zone(analysis: Analysis, output: Output) -> None:
         output.say(("No zone of agreement", "bold yellow"), f": {cause}.")
     else:
         output.say(("Zone of agreement", "bold green"), f": {counted(len(zone.frontier), 'efficient point')}")
-        _table([[name, _span(taken)] for name, taken in zone.terms.items()], output)
+        say_table(output, [[name, _span(taken)] for name, taken in zone.terms.items()], headed=False)
     rows = [["party", "reservation", "best", "in the zone"]]
     for name, utilities in zip(analysis.parties, zone.frontier.T, strict=True):
         reach = "-" if zone.empty else f"{utilities.min():.3f} to {utilities.max():.3f}"
         rows.append([name, f"{analysis.reservations[name]:.3f}", f"{analysis.best[name]:.3f}", reach])
     output.say()
-    _table(rows, output, headed=True)
+    say_table(output, rows)
 
 
 def _compare(analysis: Analysis, columns: dict[str, Solution | Assessment], output: Output) -> None:
@@ -59,12 +59,12 @@ def _compare(analysis: Analysis, columns: dict[str, Solution | Assessment], outp
     shared = [row[:2] for row in terms if len(set(row[1:])) == 1]
     rows = [["", *columns], *utilities, *(row for row in terms if row[:2] not in shared)]
     if 2 + max(map(cell_len, aligned(rows))) <= output.console.width:
-        _table(rows, output, headed=True)
+        say_table(output, rows)
     else:
         _one_by_one(rows, output)
     if shared:
         output.say(("\nIn each of these", "bold"))
-        _table(shared, output)
+        say_table(output, shared, headed=False)
 
 
 def _one_by_one(rows: Sequence[Sequence[str]], output: Output) -> None:
@@ -74,7 +74,7 @@ def _one_by_one(rows: Sequence[Sequence[str]], output: Output) -> None:
         titles.setdefault(tuple(cells), []).append(title)
     for number, (column, names) in enumerate(titles.items()):
         output.say("\n" if number else "", (", ".join(names), "bold"))
-        _table([[row[0], cell] for row, cell in zip(rows[1:], column, strict=True)], output)
+        say_table(output, [[row[0], cell] for row, cell in zip(rows[1:], column, strict=True)], headed=False)
 
 
 def _judge(deal: Assessment, output: Output) -> None:
@@ -89,11 +89,6 @@ def _judge(deal: Assessment, output: Output) -> None:
         output.say("The better deal gives some party more, and none less.")
     elif not deal.below_reservation and not deal.beyond_authority:
         output.say(("No efficient point of the zone gives some party more, and none less.", "green"))
-
-
-def _table(rows: Sequence[Sequence[str]], output: Output, headed: bool = False) -> None:
-    for place, line in enumerate(aligned(rows)):
-        output.say((f"  {line}", "bold" if headed and not place else ""))
 
 
 def _span(taken: Range) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fipa_negotiation.cli.columns import say_table
 from fipa_negotiation.cli.output import JsonFlag, Output, command, describe_error, group, print_error
 from fipa_negotiation.errors import CheckError, InputError, brief
 
@@ -113,13 +114,13 @@ def _describe(result: "AuctionResult") -> dict[str, Any]:
 def _show(result: "AuctionResult", output: Output, *, reverse: bool, vcg: bool) -> None:
     rows = [(bid.id, bid.bidder, f"{bid.price:f}", ", ".join(bid.items)) for bid in result.winners]
     if rows:
-        _table(output, ("Bid", "Bidder", "Price", "Items"), rows, amounts=2)
+        say_table(output, [("Bid", "Bidder", "Price", "Items"), *rows], right=[2], indent="")
     else:
         output.say("No bid wins.")
     if vcg and result.payments:
         output.say()
-        paid = [(bidder, f"{amount:f}", "") for bidder, amount in result.payments.items()]
-        _table(output, ("Bidder", "Is paid" if reverse else "Pays", ""), paid, amounts=1)
+        paid = [(bidder, f"{amount:f}") for bidder, amount in result.payments.items()]
+        say_table(output, [("Bidder", "Is paid" if reverse else "Pays"), *paid], right=[1], indent="")
     output.say()
     if result.left:
         label = f"From outside, for {result.outside_cost:f}" if reverse else "Not sold"
@@ -134,11 +135,3 @@ def _show(result: "AuctionResult", output: Output, *, reverse: bool, vcg: bool) 
         gap = "" if result.gap is None else f", a gap of {100 * result.gap:.3g}%"
         output.say((f"{name}: {value:f}", "bold"), ". ", ("Not proved: the search reached its limit.", "yellow"))
         output.say(f"The {best} that is not ruled out is {bound:f}{gap}.")
-
-
-def _table(output: Output, header: tuple[str, ...], rows: list[Any], *, amounts: int) -> None:
-    """The last column is as long as it needs to be."""
-    widths = [max(len(row[at]) for row in (header, *rows)) for at in range(len(header) - 1)]
-    for row in (header, *rows):
-        cells = [f"{row[at]:{'>' if at == amounts else '<'}{width}}" for at, width in enumerate(widths)]
-        output.say(("  ".join([*cells, row[-1]]).rstrip(), "bold" if row is header else ""))

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fipa_negotiation.cli.columns import say_table
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.display.cells import Table
 from fipa_negotiation.errors import UnavailableError
@@ -55,22 +56,8 @@ def _new_folder(kind: str) -> Path:
 def show(output: Output, titles: Sequence[Any], rows: Sequence[Sequence[Any]], names: int = 1) -> None:
     """The first `names` columns are text, and the rest are figures. A column with no figure is left out."""
     table = Table(titles, rows, names).filled()
-    head, *lines = aligned([[str(cell) for cell in row] for row in (table.titles, *table.rows)], names)
-    output.say((head, "bold"))
-    for line in lines:
-        output.say(line)
-
-
-def aligned(rows: Sequence[Sequence[str]], names: int | None = None) -> list[str]:
-    """A line for each row. Any columns after the first `names` are flush right. A wide letter takes two places."""
-    from rich.cells import cell_len
-
-    def padded(place: int, cell: str) -> str:
-        space = " " * (widths[place] - cell_len(cell))
-        return cell + space if names is None or place < names else space + cell
-
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(itertools.starmap(padded, enumerate(row))).rstrip() for row in rows]
+    cells = [[str(cell) for cell in row] for row in (table.titles, *table.rows)]
+    say_table(output, cells, right=range(names, len(table.titles)), indent="")
 
 
 def conclude(output: Output, summary: dict[str, Any], reportable: bool = True) -> None:

@@ -1,11 +1,10 @@
 """A plan, as people read it in a terminal."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
-
-from rich.cells import cell_len
+from collections.abc import Mapping
 
 from fipa_negotiation.advisor.planner.answer import Formulation, Guidance, OfferPlan, Position, SessionAnswer, Spelling
+from fipa_negotiation.cli.columns import say_table
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.ontology.values import word
 from fipa_negotiation.scenario.plain import scenario_yaml
@@ -34,7 +33,7 @@ def _formulation(formulation: Formulation, output: Output) -> None:
         _prose(f"- {assumption}", output, "  ")
     if unstated := formulation["unstated_figures"]:
         output.say(("\nFigures that are not in your text", "bold yellow"))
-        _table([[one["figure"], one["field"]] for one in unstated], output, headed=False)
+        say_table(output, [[one["figure"], one["field"]] for one in unstated], headed=False)
     output.say(("\nPlan", "bold"), ", by our solvers")
 
 
@@ -74,7 +73,7 @@ def _guidance(guidance: Guidance, output: Output) -> None:
         _prose(f"{batna['name']}{terms}: {worth}, so {batna['expected_utility']:.3f} is expected.", output, "  ")
     if (zopa := guidance["zopa"]) and not zopa["empty"]:
         output.say(("\nZone of agreement", "bold"), ", on its efficient points")
-        _table([[name, _span(taken)] for name, taken in zopa["terms"].items()], output, headed=False)
+        say_table(output, [[name, _span(taken)] for name, taken in zopa["terms"].items()], headed=False)
 
 
 def _positions(guidance: Guidance, plan: OfferPlan, output: Output) -> None:
@@ -84,7 +83,7 @@ def _positions(guidance: Guidance, plan: OfferPlan, output: Output) -> None:
     if deals := {name: position for name, position in named.items() if position}:
         output.say(("\nDeals", "bold"))
         heading = ["", "we get", "they get", *next(iter(deals.values()))["terms"]]
-        _table([heading, *([name, *_cells(position)] for name, position in deals.items())], output)
+        say_table(output, [heading, *([name, *_cells(position)] for name, position in deals.items())])
 
 
 def _schedule(plan: OfferPlan, output: Output) -> None:
@@ -99,7 +98,7 @@ def _schedule(plan: OfferPlan, output: Output) -> None:
         if offer := offers.get(step["round"]):
             rows[-1] += ["yes" if offer["in_zone"] else "no", *_cells(offer)]
     output.say(("\nSchedule", "bold"), ": accept what meets the threshold, and otherwise offer")
-    _table(rows, output)
+    say_table(output, rows)
 
 
 def _cells(position: Position) -> list[str]:
@@ -121,10 +120,3 @@ def _span(taken: Mapping[str, object]) -> str:
 def _prose(text: str, output: Output, indent: str = "") -> None:
     width = min(output.console.width, 120)
     output.say(textwrap.fill(text, width, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False))
-
-
-def _table(rows: Sequence[Sequence[str]], output: Output, headed: bool = True) -> None:
-    widths = [max(cell_len(row[column]) for row in rows if column < len(row)) for column in range(len(rows[0]))]
-    for number, row in enumerate(rows):
-        line = "".join(f"  {cell}{' ' * (width - cell_len(cell))}" for cell, width in zip(row, widths, strict=False))
-        output.say((line.rstrip(), "bold" if headed and not number else ""))

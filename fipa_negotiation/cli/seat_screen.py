@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
+from fipa_negotiation.cli.columns import aligned
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.cli.seat_words import bundle_terms, starting_terms
 from fipa_negotiation.ontology.values import Spelling, word
@@ -132,11 +133,8 @@ class Screen:
             self._say(f"  Walking away is worth {question.walk_away:.3f}.")
 
     def _table(self, rows: Sequence[Sequence[str]], last: str = "") -> None:
-        cells = [[printable(cell) for cell in row] for row in rows]
-        widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
-        for index, row in enumerate(cells, 1):
-            line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-            self._say((f"  {line}", "dim" if index == 1 else last if index == len(cells) else ""))
+        for index, line in enumerate(aligned([[printable(cell) for cell in row] for row in rows], widest=_WIDEST), 1):
+            self._say((f"  {line}", "dim" if index == 1 else last if index == len(rows) else ""))
 
     def _usage(self, act: str) -> str:
         question = self._question
