@@ -75,7 +75,6 @@ def _read_books(mandate: "Mandate", store: "Location") -> Sequence["Standing"]:
 
 
 async def _ask_approver(mandate: "Mandate", file: "AgentFile") -> Sequence["Standing"]:
-
     from fipa_negotiation.authority.files import read_key
     from fipa_negotiation.runtime.remote_approver import RemoteLine, read_remote_approver
 

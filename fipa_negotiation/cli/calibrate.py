@@ -1,5 +1,6 @@
 """`calibrate`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -88,4 +89,7 @@ def _show_refit(calibration: "Calibration", file: Path | None, output: Output) -
     output.say(("Proposed" if refit.proposed else "No proposal", "bold"), f": {refit.reason}.")
     if refit.diff:
         output.say("\n", refit.diff)
-        output.say(f"Apply it with: patch -p0 --binary < {file}" if file else "Add --diff FILE to keep it for `patch`.")
+        if file:
+            output.say(f"Apply it with: patch -p0 --binary < {shlex.quote(str(file))}")
+        else:
+            output.say("Add --diff FILE to keep it for `patch`.")

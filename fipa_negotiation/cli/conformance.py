@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from fipa_negotiation.cli.output import JsonFlag, command, group
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.errors import CheckError
 
 app = group("Test any agent against the specification, from outside.")
@@ -111,7 +112,7 @@ def list_(cases: Cases = None, as_json: JsonFlag = False) -> None:
             output.say((f"{clause} ", "bold"), clauses()[clause].text)
             for case in its_cases:
                 output.say((f"  {case.id}", "cyan"), f"  [{case.level}] {case.summary}")
-        output.say(f"{len(chosen)} cases.")
+        output.say(f"{counted(len(chosen), 'case')}.")
         output.result({"cases": [describe_case(case) for case in chosen]})
 
 

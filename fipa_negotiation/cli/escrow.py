@@ -7,7 +7,7 @@ import typer
 
 from fipa_negotiation.cli.options import Revocations, read_valid_for
 from fipa_negotiation.cli.output import JsonFlag, Output, command, group
-from fipa_negotiation.cli.referee import DealFile, FairnessFile, Referee, TrustFile
+from fipa_negotiation.cli.referee import DealFile, FairnessFile, Referee, TrustFile, read_deal_file
 from fipa_negotiation.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,12 +37,10 @@ def hold(
     with command(as_json) as output:
         from datetime import timedelta
 
-        from fipa_negotiation.documents.reader import read_text
         from fipa_negotiation.fairness.escrow import Escrow
-        from fipa_negotiation.wire import parse_json
 
         lasting = timedelta(seconds=read_valid_for(valid_for))
-        deal = parse_json(read_text(certificate))
+        deal = read_deal_file(certificate)
         with Escrow(book, trust=trust, revocations=revocations or ()) as escrow:
             held = escrow.hold(
                 deal,
@@ -67,9 +65,8 @@ def release(
     """Award the funds to the payee, once. Pay only if this succeeds."""
     with command(as_json) as output, _existing(book, trust, revocations) as escrow:
         from fipa_negotiation.documents.reader import read_text
-        from fipa_negotiation.wire import parse_json
 
-        _report(escrow.release(parse_json(read_text(certificate)), read_text(fairness)), output)
+        _report(escrow.release(read_deal_file(certificate), read_text(fairness)), output)
 
 
 @app.command()

@@ -36,7 +36,7 @@ def folder(out: Path | None, kind: str) -> Iterator[Path]:
         yield path
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt | UnavailableError) and any(path.glob("*")):
-            print(f"To resume, run the same command with --out {path}", file=sys.stderr)
+            print(f"To resume, run the same command with --out {shlex.quote(str(path))}", file=sys.stderr)
         if out is None:
             with suppress(OSError):
                 path.rmdir()

@@ -11,6 +11,7 @@ from fipa_negotiation.conformance.clauses import LEVELS
 from fipa_negotiation.conformance.report import Report
 from fipa_negotiation.conformance.runner import Finding, Tell
 from fipa_negotiation.conformance.transcript import explain
+from fipa_negotiation.display.cells import counted
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "skip": "dim"}
 _IN_FULL, _BY_NAME, _LAST_STANZAS = 2, 8, 30  # Of the problems that have one clause in common.
@@ -62,5 +63,5 @@ def show_totals(output: Output, report: Report) -> None:
     for reason, count in reasons.most_common(_BY_NAME):
         output.say((f"{count:>5} skipped: {reason}", "dim"))
     against = sum(map(report.counts_against, report.findings))
-    failed = f"Not passed, on account of {against} case{'s' * (against > 1)}."
+    failed = f"Not passed, on account of {counted(against, 'case')}."
     output.say(("Passed.", "bold green") if report.ok else (failed, "bold red"), f" {report.caveat()}".rstrip())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fipa_negotiation.cli.output import JsonFlag, command, group
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.errors import InputError
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def forget(
         if bool(ids) == everything:
             raise InputError("bad-value", "this does not say in one way what to forget", "Give either ids or --all.")
         count = logbook.forget(ids or None)
-        output.say(f"Forgot {count} {'entry' if count == 1 else 'entries'}.")
+        output.say(f"Forgot {counted(count, 'entry', 'entries')}.")
         output.result({"forgotten": count})
 
 

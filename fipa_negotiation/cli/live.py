@@ -12,6 +12,7 @@ from fipa_negotiation.audit.narrate import narrate_content, read_payload, show_t
 from fipa_negotiation.audit.screening import narrate_answer
 from fipa_negotiation.cli.output import Output
 from fipa_negotiation.directory.search import PROTOCOL as DIRECTORY
+from fipa_negotiation.display.cells import counted
 from fipa_negotiation.ontology.values import spell_terms
 from fipa_negotiation.preferences.usage import Usage
 from fipa_negotiation.protocols.catalog import MEETINGS
@@ -102,7 +103,7 @@ class Live:
         goes_on = result.outcome == "deferred"  # The others' secrets then still matter.
         for incident in (one for one in result.incidents if not goes_on or self._shown(one.party)):
             say((f"{incident.kind} at {incident.party}: ", "yellow"), f"[{incident.code}] {incident.cause}")
-        rounds = f"{result.rounds} round{'s' * (result.rounds != 1)}"
+        rounds = counted(result.rounds, "round")
         say(HEADLINES[result.outcome], f" after {rounds} and {result.messages} messages: {result.reason}.")
         for deal in result.deals:
             worth = "" if deal.value is None else f", worth {deal.value:f} {deal.currency}"

@@ -1,6 +1,7 @@
 """The work of `negotiate`. It goes through the agent's store, so it needs no HTTP API."""
 
 import asyncio
+import shlex
 import time
 from dataclasses import asdict
 from functools import partial
@@ -51,7 +52,7 @@ def negotiate(path: Path, instruction: Instruction, key: str | None, wait: bool,
         output.say(f"Model: {Usage(**summary['usage'])}")
     for item in items:
         if item and item.pending:
-            output.say(f"Review it with: fipa-negotiation review show {path} {item.key}")
+            output.say(f"Review it with: fipa-negotiation review show {shlex.quote(str(path))} {item.key}")
     output.result(summary)
 
 

@@ -35,3 +35,8 @@ def read_valid_for(text: str | None) -> float:
         return read_duration(text)
     except PydanticCustomError as error:
         raise InputError("bad-value", error.message(), (error.context or {})["fix"], field="--valid-for") from None
+
+
+def check_principal(name: str) -> None:
+    if not name.strip():
+        raise InputError("bad-value", "it is empty", "Give the principal's name, such as Acme.", field="--principal")

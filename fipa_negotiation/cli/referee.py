@@ -7,6 +7,7 @@ import typer
 
 from fipa_negotiation.cli.options import Config, Revocations
 from fipa_negotiation.cli.output import JsonFlag, Output, command, group
+from fipa_negotiation.errors import CheckError
 
 app = group("Get a referee's verdicts on a deal, and check them. A referee itself is started with `agent`.")
 
@@ -70,12 +71,22 @@ def verify(
         from fipa_negotiation.documents.place import Place
         from fipa_negotiation.documents.reader import read_text
         from fipa_negotiation.fairness.certificate import FairnessCertificate
-        from fipa_negotiation.wire import parse_json
 
         roots, jid = read_trust(trust, revocations or ()), read_jid(referee, Place().at("--referee"))
-        (certified := read_certificate(parse_json(read_text(certificate)))).check(roots)
+        (certified := read_certificate(read_deal_file(certificate))).check(roots)
         found = FairnessCertificate._verify(read_text(fairness).strip(), certified, jid, roots, time.time())
         _show(asdict(found), output)
+
+
+def read_deal_file(path: Path) -> dict[str, Any]:
+    from fipa_negotiation.documents.reader import read_text
+    from fipa_negotiation.wire import parse_json
+
+    try:
+        return parse_json(read_text(path))
+    except CheckError as error:
+        fix = "Name the deal's certificate, as `referee certify --deal-out` writes it."
+        raise CheckError(error.code, f"{path}: {error.cause}", fix) from None
 
 
 def _show(found: dict[str, Any], output: Output) -> None:

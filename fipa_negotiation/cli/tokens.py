@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fipa_negotiation.cli.options import Revocations
+from fipa_negotiation.cli.options import Revocations, check_principal
 from fipa_negotiation.cli.output import JsonFlag, command, group
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def issue(
         from fipa_negotiation.cli import grants
         from fipa_negotiation.documents.place import Place
 
+        check_principal(principal)
         grant = grants.read_grant(agent, agent_key, ontologies, limits, valid_for, conversation, encryption_key)
         with Place().blame():
             mandate = issue(principal, files.read_key(key), files.read_public_key(approver_key), grant)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fipa_negotiation.cli.options import check_principal
 from fipa_negotiation.cli.output import JsonFlag, command, group
 
 app = group("Exchange trust roots.")
@@ -22,6 +23,7 @@ def export(
         from fipa_negotiation.authority.trust import Root
         from fipa_negotiation.documents.place import Place
 
+        check_principal(principal)
         root = Root(principal, read_public_key(key), read_domains(domain, Place(steps=("--domain",))))
         output.say(f"Tell them this fingerprint by another channel: {root.key.fingerprint}")
         output.result(describe_trust([root]))

@@ -1,5 +1,6 @@
 """`init` and `validate`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +18,8 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")], as_
         from fipa_negotiation.scenario.workspace import write_workspace
 
         written = write_workspace(folder, schema_files(plan=SessionRequest))
-        output.say(f"Wrote {len(written)} files. Next:\n  fipa-negotiation run {folder / 'scenarios/procurement.yaml'}")
+        first = shlex.quote(str(folder / "scenarios/procurement.yaml"))
+        output.say(f"Wrote {len(written)} files. Next:\n  fipa-negotiation run {first}")
         output.result({"files": [str(path) for path in written]})
 
 

@@ -83,3 +83,17 @@ def test_a_bad_token_key_or_limits_file_is_bad_input_and_no_secret_is_echoed():
     shown = cli(f"{ISSUE} --out new.token", code=2).stderr
     assert "acme.key:6: d:" in shown and key["d"][:10] not in shown
     assert "public key" in cli(f"{ISSUE} --out new.token".replace("acme.key", "acme.pub"), code=2).stderr
+
+
+def test_a_principal_needs_a_name():
+    token = cli_json(f"{ISSUE.replace('Acme', repr(' '))} --out nameless.token", code=2)
+    root = json.loads(cli("trust export acme.pub --principal '' --domain acme.example", code=2).stdout)
+    assert token["error"]["field"] == root["error"]["field"] == "--principal"
+    assert not Path("nameless.token").exists()
+
+
+@pytest.mark.parametrize("line", ["referee verify deal.json fair.jws", "escrow hold book.db deal.json"])
+def test_a_deal_certificate_that_is_not_json_is_named(line):
+    Path("deal.json").write_text("a deal")
+    error = cli_json(f"{line} --referee judge@acme.example --trust trust.json", code=1)["error"]
+    assert error["cause"].startswith("deal.json: ") and "--deal-out" in error["fix"]
