@@ -13,6 +13,7 @@ from fipa_negotiation.web import responses, routes
 from fipa_negotiation.web.bearer import requiring
 from fipa_negotiation.web.metrics import CONTENT_TYPE, Metrics
 from fipa_negotiation.web.office import Office
+from fipa_negotiation.web.openapi import errors
 from fipa_negotiation.web.problems import handle_errors, new_app, reply
 from fipa_negotiation.web.requests import MAX_BODY_BYTES
 from fipa_negotiation.web.served import ServedAgent
@@ -56,14 +57,14 @@ def _make_app(agent: ServedAgent, office: Office, token: str) -> FastAPI:
     @app.get("/metrics", response_class=PlainTextResponse, dependencies=[Depends(authenticate)])
     async def get_metrics() -> Response:
         """In Prometheus's text format."""
-        return Response(metrics.render(), media_type=CONTENT_TYPE)
+        return Response(await metrics.render(), media_type=CONTENT_TYPE)
 
     _describe(app)
     return app
 
 
 def _describe(app: FastAPI) -> None:
-    wrong = routes.errors(_4XX="The event is sent again.")
+    wrong = errors(_4XX="The event is sent again.")
 
     @app.webhooks.post("negotiation", description=_DELIVERY, operation_id="negotiation_event", responses=wrong)
     def negotiation_event(event: responses.NegotiationEvent) -> None: ...

@@ -9,11 +9,11 @@ import logging
 import re
 import sys
 import traceback
-from datetime import UTC, datetime
 from typing import Literal
 
 from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.scenario.agent_spec import LogSpec
+from fipa_negotiation.wire import format_instant
 
 Level = Literal["info", "warning", "error"]
 
@@ -51,9 +51,8 @@ class _Lines(logging.Formatter):
         self._json = style == "json"
 
     def format(self, record: logging.LogRecord) -> str:
-        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         level = "error" if record.levelno >= logging.ERROR else record.levelname.lower()
-        head = {"time": time, "level": level, "event": getattr(record, "event", "note")}
+        head = {"time": format_instant(record.created), "level": level, "event": getattr(record, "event", "note")}
         fields = {key: value for key, value in _fields(record).items() if value is not None and key not in head}
         if self._json:
             return json.dumps(head | fields, default=str)

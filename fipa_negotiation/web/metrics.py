@@ -1,7 +1,6 @@
 """An agent's Prometheus metrics. Every label's values come from this program or its configuration."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, ProcessCollector, generate_latest
@@ -10,7 +9,6 @@ from prometheus_client.registry import Collector
 
 from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.protocols.catalog import PROTOCOLS
-from fipa_negotiation.runtime.cards import Kind, every
 from fipa_negotiation.runtime.outbox import Output
 from fipa_negotiation.web.office import NOT_OPEN, Office
 from fipa_negotiation.web.served import ServedAgent
@@ -22,6 +20,7 @@ _PREFIX = "fipa_negotiation_"
 class Metrics(Collector):
     def __init__(self, agent: ServedAgent, office: Office) -> None:
         self._agent, self._office, self._registry = agent, office, CollectorRegistry()
+        self._pending: list[str] | None = []
         counter = partial(Counter, namespace=_PREFIX.rstrip("_"), registry=self._registry)
         self._outcomes = counter("outcomes", "Outcomes reported.", ["protocol", "outcome"])
         self._messages = counter("messages", "Moves journalled.", ["direction"])
@@ -37,7 +36,11 @@ class Metrics(Collector):
         self._registry.register(self)
         agent._watchers.append(self._released)
 
-    def render(self) -> bytes:
+    async def render(self) -> bytes:
+        try:
+            self._pending = await self._office.pending_codes()
+        except NegotiationError:  # While the store is down they are unknown, which is not zero.
+            self._pending = None
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
@@ -58,9 +61,7 @@ class Metrics(Collector):
         for subscriber, count in agent._webhooks.backlog.items() if agent._webhooks else ():
             backlog.add_metric([subscriber], count)
         yield backlog
-        with suppress(NegotiationError):  # While the store is down they are unknown, which is not zero.
-            page = partial(self._office.page, newest_first=False)
-            codes = [card.body["code"] for card in every(page, Kind.REVIEW, pending=True)]
+        if (codes := self._pending) is not None:
             yield _gauge("pending_reviews", "Review items that wait for a person.", len(codes))
             yield _gauge("in_doubt", "Transactions in doubt.", codes.count("in-doubt"))
 

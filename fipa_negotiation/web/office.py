@@ -5,7 +5,7 @@ A card is read first, and the disk is waited for after that, so the wait covers 
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import suppress
 from typing import TypeVar
 
@@ -101,15 +101,15 @@ class Office:
         return self._read(lambda j: j.cards(kind, pending=pending, after=after, limit=limit, newest_first=newest_first))
 
     async def select(self, kind: Kind, status: str, after: int, limit: int, newest_first: bool) -> list[Card]:
-        """`status` is one status, or a group. One status is sought page by page, between the agent's turns."""
+        """`status` is one status, or a group."""
         if status in _GROUPS:
             return await self._durable(self.page(kind, _GROUPS[status], after, limit, newest_first))
         pending = kind == Kind.NEGOTIATION and status not in ENDINGS
         found: list[Card] = []
-        while len(found) < limit and (cards := self.page(kind, pending, after, _SCANNED_AT_ONCE, newest_first)):
+        async for cards in self._scan(kind, pending, after, newest_first):
             found += (card for card in cards if card.body["status"] == status)
-            after = cards[-1].serial
-            await asyncio.sleep(0)
+            if len(found) >= limit:
+                break
         return await self._durable(found[:limit])
 
     async def awaiting_work(self, after: int, limit: int, newest_first: bool) -> list[Card]:
@@ -123,7 +123,22 @@ class Office:
     async def review(self, name: str) -> Json:
         if (item := self._agent._card(Kind.REVIEW, name)) is None:
             raise CheckError("unknown-item", f"there is no review item {brief(name)}", "See GET /v1/reviews.")
-        return await self._durable(item) | {"thread": describe_thread(self._thread(item["conversation"]))}
+        rows = self._thread((await self._durable(item))["conversation"])
+        return item | {"thread": await asyncio.to_thread(describe_thread, rows)}
+
+    async def pending_codes(self) -> list[str]:
+        """That of each review item that waits. It does not wait for the disk."""
+        codes: list[str] = []
+        async for cards in self._scan(Kind.REVIEW, True, 0, False):
+            codes += (card.body["code"] for card in cards)
+        return codes
+
+    async def _scan(self, kind: Kind, pending: bool, after: int, newest_first: bool) -> AsyncIterator[list[Card]]:
+        """Page by page, between the agent's turns."""
+        while cards := self.page(kind, pending, after, _SCANNED_AT_ONCE, newest_first):
+            yield cards
+            after = cards[-1].serial
+            await asyncio.sleep(0)
 
     def _summary(self, name: str) -> Json:
         if (summary := self._agent._summary(name)) is None:

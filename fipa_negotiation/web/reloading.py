@@ -1,13 +1,13 @@
 """Reloads an agent when it is asked to, or when its files change. A reload that fails changes nothing."""
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 
 from fipa_negotiation.authority.files import opening_path
 from fipa_negotiation.errors import NegotiationError
 from fipa_negotiation.scenario.agent_spec import AgentSpec
 from fipa_negotiation.scenario.config import AgentFile
+from fipa_negotiation.views.journals import Stamp, stamp
 from fipa_negotiation.web.logs import configure_logs, error_fields, log
 from fipa_negotiation.web.served import ServedAgent
 from fipa_negotiation.wire import format_instant
@@ -36,8 +36,6 @@ _QUOTES_NOTHING = (
     "wrong-agent",
     "wrong-key",
 )
-
-Stamp = tuple[int, int, int, int] | None
 
 
 class Reloader:
@@ -86,11 +84,4 @@ class Reloader:
 
     def _stamps(self, spec: AgentSpec) -> list[Stamp]:
         token, *others = (self._path.parent / name for name in (spec.token, spec.trust, *spec.revocations))
-        return [_stamp(path) for path in (token, opening_path(token), *others)]
-
-
-def _stamp(path: Path) -> Stamp:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return None
+        return [stamp(path) for path in (token, opening_path(token), *others)]

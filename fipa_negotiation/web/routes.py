@@ -4,14 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 
-from fipa_negotiation.documents.model import FileModel
 from fipa_negotiation.runtime.cards import Kind
 from fipa_negotiation.runtime.register import ENDINGS
 from fipa_negotiation.store.journal import Card
 from fipa_negotiation.web import requests, responses
 from fipa_negotiation.web.office import NOT_OPEN, Office
+from fipa_negotiation.web.openapi import errors, json_body
 from fipa_negotiation.web.problems import reply
-from fipa_negotiation.web.responses import Error, Negotiation
+from fipa_negotiation.web.responses import Negotiation
 from fipa_negotiation.wire import Json
 
 
@@ -32,17 +32,6 @@ Key = Annotated[
         examples=["PO-1042"],
     ),
 ]
-
-
-def errors(**descriptions: str) -> dict[int | str, Json]:
-    """Each keyword is a status after an underscore."""
-    return {status[1:]: {"model": Error, "description": text} for status, text in descriptions.items()}
-
-
-def json_body(model: type[FileModel], example: Json) -> Json:
-    """The routes read their own bodies, since FastAPI would read a price as a float."""
-    content = {"application/json": {"schema": model.model_json_schema(), "example": example}}
-    return {"requestBody": {"required": True, "content": content}}
 
 
 def _window(query: requests.PageQuery) -> tuple[int, int, bool]:

@@ -18,6 +18,7 @@ from fipa_negotiation.wire import Json
 
 with needs_extra("api", "serving HTTP"):
     import uvicorn
+    from starlette.responses import Response
     from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 1_048_576
@@ -131,19 +132,23 @@ def limited(app: ASGIApp, limit: int, describe: Describe = _as_error) -> ASGIApp
     """The application is called only once the whole body has come, within the limit."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def refuse(status: int, error: InputError) -> None:
+            await Response(json.dumps(describe(error)), status, media_type="application/json")(scope, receive, send)
+
         body, more = bytearray(), True
         try:
             async with asyncio.timeout(_BODY_TIMEOUT):
                 while more and len(body) <= limit:
                     if (message := await receive())["type"] != "http.request":
                         return
-                    body, more = body + message.get("body", b""), message.get("more_body", False)
+                    body += message.get("body", b"")
+                    more = message.get("more_body", False)
         except TimeoutError:
             cause = f"the body had not come after {_BODY_TIMEOUT:g} s"
-            await _refuse(send, 408, describe(InputError("too-slow", cause, "Send it again.")))
+            await refuse(408, InputError("too-slow", cause, "Send it again."))
             return
         if len(body) > limit:
-            await _refuse(send, 413, describe(InputError("too-large", f"the body is over {limit} bytes", "Send less.")))
+            await refuse(413, InputError("too-large", f"the body is over {limit} bytes", "Send less."))
             return
         unread: list[Message] = [{"type": "http.request", "body": bytes(body), "more_body": False}]
 
@@ -153,10 +158,3 @@ def limited(app: ASGIApp, limit: int, describe: Describe = _as_error) -> ASGIApp
         await app(scope, replay, send)
 
     return guarded
-
-
-async def _refuse(send: Send, status: int, failure: Json) -> None:
-    body = json.dumps(failure).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
-    await send({"type": "http.response.body", "body": body})

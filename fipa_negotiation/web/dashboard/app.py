@@ -11,9 +11,9 @@ from fipa_negotiation.web.dashboard import pages, play_routes, record_routes, re
 from fipa_negotiation.web.dashboard.access import ROOT, TOKEN_VARIABLE
 from fipa_negotiation.web.dashboard.board import Board
 from fipa_negotiation.web.dashboard.shield import shielded
+from fipa_negotiation.web.openapi import errors
 from fipa_negotiation.web.problems import Statuses, handle_errors, new_app
 from fipa_negotiation.web.requests import MAX_BODY_BYTES
-from fipa_negotiation.web.routes import errors
 from fipa_negotiation.web.server import limited
 
 _API = f"{ROOT}/v1"

@@ -10,9 +10,9 @@ from fipa_negotiation.web.dashboard.bodies import Move, NewRun
 from fipa_negotiation.web.dashboard.catalogue import bundled_scenarios
 from fipa_negotiation.web.dashboard.library import id_of
 from fipa_negotiation.web.dashboard.plays import Play
+from fipa_negotiation.web.openapi import errors, json_body
 from fipa_negotiation.web.requests import read_body
 from fipa_negotiation.web.responses import Problem
-from fipa_negotiation.web.routes import errors, json_body
 
 _MOVE = {"schema": {"$ref": "#/components/schemas/SeatMove"}, "example": {"act": "offer", "terms": {"price": "52000"}}}
 _TAKES_MOVE = {"requestBody": {"required": True, "content": {"application/json": _MOVE}}}

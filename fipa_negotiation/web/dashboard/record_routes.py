@@ -79,8 +79,8 @@ async def get_offers_csv(board: Our, source: str, id: str, query: Side) -> Respo
 @router.get("/negotiations/{source}/{id}/certificates/{hash}", response_model=Json)
 async def get_certificate(board: Our, source: str, id: str, hash: str, query: Side) -> Response:
     """The certificate of the deal with this `hash`, as `audit verify` takes it."""
-    certificate = await board.library.off_loop(board.library.certificate, source, id, hash, query.party)
-    return download(pretty(certificate), f"deal-{hash[:12]}.json", "application/json")
+    text = await board.library.off_loop(lambda: pretty(board.library.certificate(source, id, hash, query.party)))
+    return download(text, f"deal-{hash[:12]}.json", "application/json")
 
 
 @router.get("/events", **_text(_STREAM))

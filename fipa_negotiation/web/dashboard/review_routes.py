@@ -9,9 +9,9 @@ from fipa_negotiation.web.dashboard.answers import Our, shaped
 from fipa_negotiation.web.dashboard.bodies import ItemsQuery, NewRuling, SideQuery
 from fipa_negotiation.web.dashboard.cases import describe_case
 from fipa_negotiation.web.dashboard.events import event
+from fipa_negotiation.web.openapi import errors, json_body
 from fipa_negotiation.web.problems import reply
 from fipa_negotiation.web.requests import read_body
-from fipa_negotiation.web.routes import errors, json_body
 
 router = APIRouter()
 
