@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from fipa_negotiation.cli.options import Config, Revocations
 from fipa_negotiation.cli.output import JsonFlag, Output, command, group
-from fipa_negotiation.cli.partners import Config
+from fipa_negotiation.errors import CheckError
 
 app = group("Get a referee's verdicts on a deal, and check them. A referee itself is started with `agent`.")
 
@@ -14,7 +15,6 @@ DealFile = Annotated[Path, typer.Argument(help="The deal's certificate.")]
 FairnessFile = Annotated[Path, typer.Argument(help="Its fairness certificate.")]
 Referee = Annotated[str, typer.Option(help="The referee's JID.")]
 TrustFile = Annotated[Path, typer.Option(help="The trust roots of the parties and the referee.")]
-Revocations = Annotated[list[Path] | None, typer.Option(help="A revocation list. Repeat it for more.")]
 
 
 @app.command()
@@ -71,12 +71,22 @@ def verify(
         from fipa_negotiation.documents.place import Place
         from fipa_negotiation.documents.reader import read_text
         from fipa_negotiation.fairness.certificate import FairnessCertificate
-        from fipa_negotiation.wire import parse_json
 
         roots, jid = read_trust(trust, revocations or ()), read_jid(referee, Place().at("--referee"))
-        (certified := read_certificate(parse_json(read_text(certificate)))).check(roots)
+        (certified := read_certificate(read_deal_file(certificate))).check(roots)
         found = FairnessCertificate._verify(read_text(fairness).strip(), certified, jid, roots, time.time())
         _show(asdict(found), output)
+
+
+def read_deal_file(path: Path) -> dict[str, Any]:
+    from fipa_negotiation.documents.reader import read_text
+    from fipa_negotiation.wire import parse_json
+
+    try:
+        return parse_json(read_text(path))
+    except CheckError as error:
+        fix = "Name the deal's certificate, as `referee certify --deal-out` writes it."
+        raise CheckError(error.code, f"{path}: {error.cause}", fix) from None
 
 
 def _show(found: dict[str, Any], output: Output) -> None:
