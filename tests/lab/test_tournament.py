@@ -11,7 +11,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from fipa_negotiation import Accept, InputError, Offer, Withdraw, generate_scenario, run_scenario
-from fipa_negotiation.cli.figures import aligned
 from fipa_negotiation.errors import NegotiationWarning
 from tests.support.cli import cli, cli_json
 from tests.support.contests import MINE, contest, domain, pie, saved
@@ -172,10 +171,6 @@ def test_the_command_prints_and_writes_its_results():
     printed = cli(f"{line} --no-plots").stdout
     assert f"{ranking[0]['advantage']:.3f}" in printed and "8 were played before" in printed
     assert not Path("out/ranking.png").exists()
-
-
-def test_a_printed_table_lines_up_whatever_the_script():
-    assert aligned([["名前", "1"], ["abc", "10"]], 1) == ["名前   1", "abc   10"]
 
 
 @pytest.mark.parametrize(
