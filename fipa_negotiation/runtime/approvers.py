@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import NoReturn, Protocol, TypeVar
 
 from fipa_negotiation.authority.token import Mandate
 from fipa_negotiation.authority.trust import Trust
 from fipa_negotiation.commitment.approver import Approver
 from fipa_negotiation.commitment.deal import Deal
-from fipa_negotiation.errors import UnavailableError
+from fipa_negotiation.errors import InputError, UnavailableError
 from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.runtime.cards import Kind, every
 from fipa_negotiation.signing.keys import PrivateKey, PublicKey
 from fipa_negotiation.store.books import Books
+from fipa_negotiation.store.journal import Card
 from fipa_negotiation.store.location import Location
 
 T = TypeVar("T")
@@ -61,6 +64,17 @@ class OwnApprover:
     def connect(self, agent_key: PrivateKey, trust: Trust, clock: Callable[[], float]) -> ApproverLine:
         books = Books(self.books)
         return LocalLine(Approver(self.key, books, trust, apart=self.apart), books, clock)
+
+    def check_books(self, mandate: Mandate, page: Callable[..., list[Card]]) -> None:
+        """Raise if the file is gone after a deal: new books would give the whole budget again.
+
+        `page` reads the cards of the agent's journal.
+        """
+        lost = mandate.budgets and isinstance(self.books, Path) and not self.books.exists()
+        if lost and any(card.body["deals"] for card in every(page, Kind.NEGOTIATION)):
+            cause = "there is no budget store here, but the journal has deals, whose spending would be forgotten"
+            fix = "Restore it, or correct `approver.store`. To count spending from nothing, put an empty file there."
+            raise InputError("no-file", cause, fix, file=str(self.books))
 
 
 class NoApprover:

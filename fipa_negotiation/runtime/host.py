@@ -16,6 +16,7 @@ from fipa_negotiation.fairness.bodies import PROTOCOL as FAIRNESS
 from fipa_negotiation.protocols.enquiry import Handler, Reply
 from fipa_negotiation.protocols.vocabulary import Cancel
 from fipa_negotiation.runtime.actor import Actor, Transport
+from fipa_negotiation.runtime.approvers import OwnApprover
 from fipa_negotiation.runtime.config import AgentConfig
 from fipa_negotiation.runtime.desk import Desk, make_all
 from fipa_negotiation.runtime.human.presence import present_seats
@@ -59,6 +60,8 @@ class Host:
         """Those of whoever started it. An actor may be rebuilt from another's task."""
         journal = Journal(config.store, config.jid)
         try:
+            if isinstance(config.approver, OwnApprover):
+                config.approver.check_books(config.mandate, journal.cards)
             self.desk = Desk(config, self)
         except BaseException:
             journal.close()

@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -157,7 +159,7 @@ class _Doctor:
             self._note("approver", "skipped", f"a {'referee' if config.serves_referee else 'directory'} needs none")
             return
         if isinstance(config.approver, OwnApprover):
-            self._note("approver", "ok", "it runs in the agent's process")
+            self._check_own_approver(config.approver)
             return
         line = config.approver.connect(config.key, config.trust, config.world.clock)
         covered = config.mandate.chain.links[-1].ontologies
@@ -172,6 +174,17 @@ class _Doctor:
         finally:
             await line.close()
         self._note("approver", "ok", "it runs apart, and answers this agent")
+
+    def _check_own_approver(self, approver: OwnApprover) -> None:
+        config = self._config
+        # A store that is missing or cannot be opened has its own finding.
+        with suppress(NegotiationError), Store(config.store) as store:
+            try:
+                approver.check_books(config.mandate, partial(store.cards, config.jid))
+            except NegotiationError as error:
+                self._fail("approver", error)
+                return
+        self._note("approver", "ok", "it runs in the agent's process")
 
     async def _check_directory(self, prober: "Prober", directory: str) -> None:
         """It is checked as a peer is, but for what it speaks."""

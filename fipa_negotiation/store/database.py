@@ -186,6 +186,7 @@ class Database:
     def _explain(self, error: Exception) -> NegotiationError:
         if type(error) is sqlite3.DatabaseError:
             cause = f"this is not a readable {self._schema.name} ({error})"
-            return InputError("bad-store", cause, "Check the path, or restore it.", file=str(self.path))
+            fix = f"Check the path, or restore it. A copy is damaged by an old {self.path.name}-wal left beside it."
+            return InputError("bad-store", cause, fix, file=str(self.path))
         cause = f"cannot use the {self._schema.name} {self.path}: {error}"
         return UnavailableError("store-failed", cause, "Check the disk's space and permissions.")

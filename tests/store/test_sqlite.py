@@ -36,6 +36,12 @@ def test_another_kind_of_file_or_a_later_version_is_refused_untouched():
         assert Path(name).read_bytes() == before
 
 
+def test_a_damaged_file_names_the_log_that_a_restore_must_remove():
+    PATH.write_bytes(b"damaged" * 1000)
+    with pytest.raises(InputError, match=f"{PATH.name}-wal"):
+        Journal(PATH, "a@x")
+
+
 def test_a_writer_upgrades_an_older_file_wholly_or_not_at_all():
     with closing(Database(PATH, FIRST)) as database:
         database.query("INSERT INTO t VALUES (1)")
