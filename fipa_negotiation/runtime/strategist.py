@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from random import Random
@@ -225,6 +225,8 @@ class Strategist:
             return replace(self.read(situation, choice.choice), usage=choice.usage)
         answers = _ANSWERS[type(situation)]
         if (act := answers.get(type(choice))) is None:
+            if isinstance(choice, Mapping) and strategy.Offer in answers:
+                raise PluginError("returned bare terms, not Offer(terms)")
             raise PluginError(f"returned {brief(choice)}, not {' or '.join(kind.__name__ for kind in answers)}")
         offer = situation.offer if type(situation) is strategy.Turn else None
         terms = self._complete(situation, choice.terms) if act == "offer" else None

@@ -227,7 +227,9 @@ def _import(name: str, group: str, place: Place) -> object:
     if not colon and name not in installed.names:
         known = [*BUILT_IN[group], *[HUMAN] * (group == "strategies"), *installed.names]
         fix = f"{suggest(name, known) if known else ''} Write your own as file.py:Class.".strip()
-        if name.isidentifier() and name[0].isupper():  # Most likely a class, so that comes first.
+        if name.endswith(".py"):
+            fix = f"Name the class too, as in {name}:Class."
+        elif name.isidentifier() and name[0].isupper():  # Most likely a class, so that comes first.
             fix = f"Name a class of your own with its file or module, as in file.py:{name}."
             fix += f" The others are: {', '.join(known)}." * bool(known)
         raise place.error("bad-plugin", f"{brief(name)} is not built in or installed", fix)
@@ -237,11 +239,21 @@ def _import(name: str, group: str, place: Place) -> object:
             return installed[name].load()
         module = _module_at(path) if path else importlib.import_module(source)
     except (Exception, SystemExit) as error:
-        raise place.error("bad-plugin", f"loading {name} {describe(error)}", "Correct or install it.") from None
+        fix = _import_fix(error, path.parent if path else place.folder)
+        raise place.error("bad-plugin", f"loading {name} {describe(error)}", fix) from None
     if not hasattr(module, attribute):
         classes = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
         raise place.error("bad-plugin", f"{source} has no {brief(attribute)}", suggest(attribute, classes))
     return getattr(module, attribute)
+
+
+def _import_fix(error: BaseException, folder: Path) -> str:
+    """Unlike a script's, a plug-in's folder is not searched, since its files could shadow any module of an agent."""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        missing = folder / error.name
+        if missing.is_dir() or (folder / f"{error.name}.py").is_file():
+            return f"Python does not look for modules in {folder.resolve()}. Add that folder to PYTHONPATH."
+    return "Correct or install it."
 
 
 def _module_at(path: Path) -> ModuleType:

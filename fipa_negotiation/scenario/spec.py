@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from fipa_negotiation.acl.parts import MAX_ROUNDS, Disclosure, Role
 from fipa_negotiation.authority.spec import GrantSpec
@@ -57,6 +57,14 @@ class CapabilitySpec(TimedPolicySpec):
 class DeadlineSpec(FileModel):
     rounds: Rounds | None = None
     seconds: Duration | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_unit(cls, data: Any) -> Any:
+        if isinstance(data, str | int | float):
+            fix = "Write `{rounds: 20}`, `{seconds: 30}`, or both keys."
+            raise problem("bad-value", f"{brief(data)} does not say whether it is rounds or seconds", fix)
+        return data
 
 
 class RulesSpec(FileModel):

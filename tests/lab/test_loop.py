@@ -193,6 +193,7 @@ def put(mapping, key, value):
         (lambda turn: 1 / 0, "raised ZeroDivisionError"),
         (lambda turn: sys.exit(3), "raised SystemExit"),
         (lambda turn: "yes", "returned 'yes'"),
+        (lambda turn: turn.space.offer(0.9), "not Offer(terms)"),
         (lambda turn: Offer({"price": 1000}), "invalid offer"),
         (lambda turn: Offer({"price": 100}, threshold="high"), "ValueError"),
         (lambda turn: Offer({"price": 60}), "went beyond its authority"),

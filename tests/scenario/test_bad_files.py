@@ -30,6 +30,8 @@ parties:
     ("old", "new", "line", "field", "fix"),
     [
         ("reservation:", "reservaton:", 13, "parties[0].preferences.reservaton", "Did you mean 'reservation'?"),
+        ("{rounds: 4}", "4", 2, "deadline", "{rounds: 20}"),
+        ("linear", "mine.py", 11, "parties[0].strategy", "mine.py:Class"),
         ("parties:", "partys:", 8, "partys", "Did you mean 'parties'?"),
         ("alternating-offers", "alternating", 1, "protocol", "Did you mean 'alternating-offers'?"),
         ("linear", "lineer", 11, "parties[0].strategy", "Did you mean 'linear'?"),

@@ -89,6 +89,18 @@ def test_a_plug_in_that_cannot_be_loaded_says_why(installed, use, params, says):
     assert says in str(raised.value)
 
 
+@pytest.mark.parametrize("use", ["own/mine.py:Mine", "acme_beside:Mine"])
+def test_a_module_that_is_there_but_not_on_pythons_path_is_told_from_a_missing_one(use):
+    Path("own").mkdir()
+    Path("own/mine.py").write_text("import acme_beside")
+    place = Place(Path("scenario.yaml" if "/" in use else "own/scenario.yaml"))
+    with pytest.raises(InputError, match="Correct or install it"):
+        load_strategy(PluginSpec(use=use), place)
+    Path("own/acme_beside.py").touch()
+    with pytest.raises(InputError, match=r"own\. Add that folder to PYTHONPATH"):
+        load_strategy(PluginSpec(use=use), place)
+
+
 def test_a_secret_is_looked_for_only_when_a_plug_in_is_made_or_checked(monkeypatch):
     monkeypatch.delenv("ERP_SECRET", raising=False)
     spec = PluginSpec(use="http", params=HOOK)
