@@ -26,6 +26,12 @@ def load_scenario(source: ScenarioSource, profiles: Sequence[str] | None = None)
 
 
 def build_scenario(data: object, place: Place) -> Scenario:
+    if isinstance(data, dict) and not data.keys() & {"parties", "protocol"}:
+        if "terms" in data:
+            raise place.error("wrong-file", "this is an ontology", "Name a scenario that has it as its `ontology`.")
+        if "jid" in data:
+            fix = "Name a scenario, or start this with the `agent` command."
+            raise place.error("wrong-file", "this is an agent's configuration", fix)
     spec = ScenarioSpec.parse(data, place)
     ontology = find_ontology(spec.ontology, place.at("ontology"))
     parties: dict[str, Party] = {}

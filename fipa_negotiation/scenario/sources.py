@@ -59,6 +59,8 @@ def find_scenarios(source: ScenarioSource) -> list[ScenarioSource]:
         found.extend([path] if _is_scenario_file(path) else _outside_folders(path, seen))
     if not found and not _is_named(source):
         fix = "Give a folder of scenario files, or of Genius or GeniusWeb folders."
+        if (inner := Path(source) / "scenarios").is_dir():
+            fix = f"Did you mean {inner}?"
         raise InputError("no-scenario", "this folder holds no scenario", fix, file=str(source))
     return found or [source]
 

@@ -120,3 +120,19 @@ def test_a_mistake_in_an_ontology_file_is_reported_in_that_file():
 )
 def test_a_bad_argument_gets_a_fix(arguments, fix):
     assert fix in cli_json(f"run {arguments}", code=2)["error"]["fix"]
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("run work/parts.yaml", "this is an ontology"),
+        ("run work/agent.yaml", "`agent` command"),
+        ("validate work", "Did you mean work/scenarios?"),
+    ],
+)
+def test_something_near_a_scenario_is_named_for_what_it_is(command, says):
+    Path("work/scenarios").mkdir(parents=True)
+    if command.startswith("run"):
+        Path("work/parts.yaml").write_text("name: parts\nversion: 1\nterms: {part: {type: text}}")
+        Path("work/agent.yaml").write_text("jid: buyer@acme.example")
+    assert says in cli(command, 2).stderr
