@@ -1,5 +1,6 @@
 """`authority` and `budget` as people write them, in a scenario or for `token issue`."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal, get_args
@@ -8,8 +9,8 @@ from fipa_negotiation.authority.issue import Grant
 from fipa_negotiation.authority.limits import Bound, Budget, Period
 from fipa_negotiation.documents.model import FileModel, Raw, keyword, problem, shorthand
 from fipa_negotiation.documents.place import Place
-from fipa_negotiation.errors import brief
-from fipa_negotiation.ontology.ontology import Ontology
+from fipa_negotiation.errors import NegotiationWarning, brief
+from fipa_negotiation.ontology.ontology import QUANTITY, Ontology
 from fipa_negotiation.ontology.spec import read_currency
 from fipa_negotiation.ontology.terms import MONEY_PLACES, Term
 from fipa_negotiation.ontology.values import read_decimal, read_names, refuse_grouping_point, spell
@@ -116,6 +117,11 @@ def _budget(spec: BudgetSpec, agent: str, ontologies: Sequence[Ontology], place:
         if ontology.price is None:
             cause = f"deals in {ontology.name} have no value to charge to a budget"
             raise place.error("bad-value", cause, "Declare one in the ontology, like `value: price * quantity`.")
+        if ontology.value_assumed and QUANTITY in ontology.terms:
+            price = ontology.price.name
+            cause = f"a deal in {ontology.name} charges its {price} once, whatever the {QUANTITY}"
+            fix = f"Give the ontology `value: {price} * {QUANTITY}`, or `value: {price}` if that is the total."
+            warnings.warn(str(place.error("no-value", cause, fix)), NegotiationWarning, stacklevel=2)
         currency = currency or ontology.price.currency
         if currency != ontology.price.currency:
             cause = f"deals in {ontology.name} are in {ontology.price.currency}, not {currency}"

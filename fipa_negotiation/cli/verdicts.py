@@ -85,7 +85,10 @@ def _report(findings: Findings, output: Output) -> Json:
     for peer, entry in findings.anchors.items():
         output.say(f"  {peer} anchors their messages through entry {entry}, by its signed vote.")
     rest = "The rest" if findings.anchors else "No counterparty has voted, so none anchors it. All of it"
-    output.say(f"  {rest} is vouched for only by {findings.name}, who signed through entry {findings.signed_through}.")
+    signed = (
+        f"signed through entry {findings.signed_through}" if findings.signed_through else "has signed no checkpoint"
+    )
+    output.say(f"  {rest} is vouched for only by {findings.name}, who {signed}.")
     if findings.signed_through < findings.entries:
         output.say(("  Later entries are unsigned: the agent is running, it crashed, or the tail was cut.", "yellow"))
     return vars(findings) | {"anchored_through": findings.anchored_through}

@@ -22,6 +22,8 @@ class Ontology:
     terms: Mapping[str, Term]
     factors: tuple[str, ...] = ()
     """The terms whose product is a deal's value. Exactly one is money. Empty if deals have no value."""
+    value_assumed: bool = False
+    """Its file names no `value`. This is no part of its hash."""
 
     @cached_property
     def reference(self) -> str:

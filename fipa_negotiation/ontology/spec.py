@@ -62,7 +62,8 @@ def build_ontology(data: object, place: Place) -> Ontology:
     with place.at("name").blame():
         check_name(spec.name)
     terms = {name: _term(name, term, place.at("terms", name)) for name, term in spec.terms.items()}
-    return Ontology(spec.name, spec.version, terms, _factors(spec.value, terms, place.at("value")))
+    factors = _factors(spec.value, terms, place.at("value"))
+    return Ontology(spec.name, spec.version, terms, factors, value_assumed=spec.value is None)
 
 
 def read_terms(ontology: Ontology, raw: Mapping[str, object], place: Place) -> Terms:

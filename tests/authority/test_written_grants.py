@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from fipa_negotiation import InputError
+from fipa_negotiation import InputError, NegotiationWarning
 from fipa_negotiation.authority.jids import read_jid
 from fipa_negotiation.authority.limits import Bound, Budget
 from fipa_negotiation.authority.spec import GrantSpec, apply_spec
@@ -37,6 +37,15 @@ def test_bounds_are_sealed_unless_they_are_marked_public_and_any_bounds_nothing(
 def test_a_bare_amount_is_the_agents_own_budget_in_the_ontologys_currency():
     grant = granted({"budget": 500})
     assert (grant.terms, grant.budget) == (None, Budget("junior@acme.example", Decimal(500), "EUR"))
+
+
+def test_a_budget_warns_if_the_value_may_have_left_the_quantity_out(recwarn):
+    written = {"name": "flour", "terms": {"price": PRICE, "quantity": {"type": "integer", "min": 1, "max": 9}}}
+    assumed, stated = (build_ontology(written | more, Place()) for more in ({}, {"value": "price"}))
+    assert granted({"budget": 500}, stated).budget and not recwarn.list
+    with pytest.warns(NegotiationWarning, match=r"value: price \* quantity"):
+        granted({"budget": 500}, assumed)
+    assert assumed.digest == stated.digest
 
 
 @pytest.mark.parametrize(
