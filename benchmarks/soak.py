@@ -69,7 +69,7 @@ class Side:
             "trust": "trust.json",
             "store": "journal.db",
             "api": {"port": self._port, "token_env": "API_TOKEN"},
-            "log": {"level": "warning"},
+            "log": {"level": "error"},  # Each stalled bargain would log a warning when it is withdrawn.
             "participants": ["ledger"],
             "ontology": "procurement",
             "role": self.role,
