@@ -7,7 +7,7 @@ from decimal import Decimal, localcontext
 from typing import Any, Literal
 
 from fipa_negotiation.commitment.rules_operators import OVERLOADS, kind_of
-from fipa_negotiation.documents.numbers import refuse_two_ways
+from fipa_negotiation.documents.numbers import comma_groups_digits, refuse_two_ways
 from fipa_negotiation.errors import InputError
 from fipa_negotiation.extras import needs_extra
 from fipa_negotiation.ontology.values import EXACT
@@ -25,9 +25,8 @@ _TEXT = r"""(?P<quote>\"{3}|'{3}|["'])(?:\\.|[^\\])*?(?P=quote)|//[^\n]*"""
 _SPELLINGS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<word>\d+(?:_\d+)+|(?i:true|false|null))\b", re.DOTALL)
 # Nobody needs the last zero of 50.000 or 1.250 for decimals, and much of the world writes thousands so.
 _GROUPING_POINT = re.compile(rf"{_TEXT}|(?<![\w.])(?P<number>[1-9]\d{{0,2}}\.\d\d0)(?![\w.])", re.DOTALL)
-# As in a file's own lists, `[1,050]` and `[1,500, 2,500]` have commas that group digits, and `[100,200,300]` has none.
 _NUMBERS = re.compile(rf"{_TEXT}|(?<![\w.])(?P<numbers>\d[\d.]*(?:\s*,\s*-?\d[\d.]*)+)", re.DOTALL)
-_GROUPING_COMMA = re.compile(r"(?<![\d.])(?=([1-9]\d{0,2},(\d)\d\d)(?!\d))")
+_NEIGHBOURS = re.compile(r"(?<![\d.])(?=(\d+,\d+))")
 
 
 class EvaluationError(Exception):
@@ -79,8 +78,8 @@ class Expression:
 
 
 def _refuse_grouping_comma(numbers: str) -> None:
-    for number, digit in _GROUPING_COMMA.findall(numbers):
-        if digit == "0" or len(numbers.split()) > 1:
+    for number in _NEIGHBOURS.findall(numbers):
+        if comma_groups_digits(number, spaced=len(numbers.split()) > 1):
             fix = f"Write {number.replace(',', '')} for one, or put a space after the comma."
             raise InputError("bad-value", f"{number} could be one number or two", fix)
 

@@ -3,7 +3,6 @@
 An alias is counted at its full size but never copied, so a file is refused as soon as it passes a limit.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from fipa_negotiation.documents.numbers import comma_groups_digits
 from fipa_negotiation.documents.place import Place, Steps
 from fipa_negotiation.documents.written import Unquoted, Written, composed, usual_key
 from fipa_negotiation.errors import InputError, brief
@@ -154,12 +154,11 @@ def _line(event: Any) -> int:
 
 
 def _split_number(items: list[Any]) -> str | None:
-    """In `[1,000]` or `[1,500, 2,500]` a comma was meant to group digits. In `[100,200,300]` none was."""
+    """The first number whose grouping comma YAML took for the end of an item."""
     tight = {(a, b): b.start_mark.index - a.end_mark.index == 1 for a, b in pairwise(items)}
     spaced = not all(tight.values())
     for (a, b), close in tight.items():
-        if close and all(isinstance(one, yaml.ScalarEvent) and not one.style for one in (a, b)):
-            number = re.fullmatch(r"[-+]?[1-9]\d{0,2},(\d)\d\d(\.\d+)?", f"{a.value},{b.value}")
-            if number and (number[1] == "0" or spaced):
-                return number[0]
+        bare = close and all(isinstance(one, yaml.ScalarEvent) and not one.style for one in (a, b))
+        if bare and comma_groups_digits(pair := f"{a.value},{b.value}", spaced=spaced):
+            return pair
     return None

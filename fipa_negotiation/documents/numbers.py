@@ -26,6 +26,15 @@ def plain_number(text: str) -> str:
     return text
 
 
+def comma_groups_digits(pair: str, *, spaced: bool) -> bool:
+    """For two neighbours in a list. In `[1,000]` and `[1,500, 2,500]` it does, and in `[100,200,300]` it does not.
+
+    `spaced` says that some comma of the list has a space beside it.
+    """
+    number = re.fullmatch(r"[-+]?[1-9]\d{0,2},(\d)\d\d(\.\d+)?", pair)
+    return bool(number and (number[1] == "0" or spaced))
+
+
 def refuse_two_ways(text: str, marks: str) -> None:
     """`marks` are those that cannot be taken for decimal marks here."""
     if (match := TWO_WAYS.fullmatch(text := text.strip())) and (mark := match[1]) in marks:

@@ -39,6 +39,10 @@ class Range:
 Ranges = Mapping[str, Range]
 
 
+def within(terms: Terms, ranges: Ranges) -> bool:
+    return all(terms[name] in allowed for name, allowed in ranges.items())
+
+
 def pinned(terms: Terms) -> dict[str, Range]:
     """Ranges that allow exactly these values."""
     return {name: Range(values=(value,)) for name, value in terms.items()}

@@ -7,7 +7,7 @@ from random import Random
 from types import MappingProxyType
 
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.ranges import Range, Ranges
+from fipa_negotiation.ontology.ranges import Range, Ranges, within
 from fipa_negotiation.ontology.values import Terms, Value
 from fipa_negotiation.preferences.axis import TOLERANCE, Ascent, make_axis
 from fipa_negotiation.preferences.utility import Preferences, rounded
@@ -37,7 +37,7 @@ class Space:
         """The last offer near each of some terms, with the least and the most utility that lead to it."""
 
     def __contains__(self, terms: Terms) -> bool:
-        return all(terms[name] in allowed for name, allowed in self.ranges.items())
+        return within(terms, self.ranges)
 
     def vary(self, terms: Terms, rng: Random) -> Terms:
         """The same terms with one or two changed at random, as another `near` for when offers stall."""

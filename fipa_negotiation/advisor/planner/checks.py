@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from fipa_negotiation.advisor.planner.answer import Component, Guidance, OfferPlan, Position, Verification
-from fipa_negotiation.advisor.planner.problem import Problem, within
+from fipa_negotiation.advisor.planner.problem import Problem
 from fipa_negotiation.errors import InputError
+from fipa_negotiation.ontology.ranges import within
 from fipa_negotiation.ontology.values import Terms
 
 _SLACK = 2e-9  # The analysis compares at 1e-9.

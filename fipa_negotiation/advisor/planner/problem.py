@@ -12,7 +12,7 @@ from fipa_negotiation.advisor.planner.request import PlanModel, PlanParty, Sessi
 from fipa_negotiation.documents.place import Place
 from fipa_negotiation.documents.written import Written, map_text
 from fipa_negotiation.ontology.ontology import Ontology
-from fipa_negotiation.ontology.ranges import Ranges, intersect, pinned
+from fipa_negotiation.ontology.ranges import Ranges, intersect, pinned, within
 from fipa_negotiation.ontology.spec import read_terms
 from fipa_negotiation.ontology.values import Terms, spell_terms
 from fipa_negotiation.preferences.space import Space
@@ -160,7 +160,3 @@ def _corrected(party: PlanParty, stake: Stake, offers: list[Terms], request: Ter
             party = party.model_copy(update={"authority": {**(party.authority or {}), name: "any"}})
             warnings.append(f"The counterpart has gone beyond the limit that we estimated on {name}, so it is dropped.")
     return party
-
-
-def within(terms: Terms, ranges: Ranges) -> bool:
-    return all(terms[name] in allowed for name, allowed in ranges.items())

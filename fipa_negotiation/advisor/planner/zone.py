@@ -3,9 +3,10 @@
 from typing import cast
 
 from fipa_negotiation.advisor.planner.answer import Guidance, Position, Reservation, Zopa
-from fipa_negotiation.advisor.planner.problem import Problem, within
+from fipa_negotiation.advisor.planner.problem import Problem
 from fipa_negotiation.analysis.dominance import TOLERANCE
 from fipa_negotiation.lab.analyze import Analysis
+from fipa_negotiation.ontology.ranges import within
 from fipa_negotiation.ontology.values import Terms
 
 
